@@ -1,0 +1,1 @@
+"""AOL, the Autonomous Operator Language: parser, checker, values and formatter."""

@@ -1,0 +1,272 @@
+"""A plan, as the parser gives it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from paws_aol.expressions import Condition, Node, Pair, Value
+from paws_schemas.catalog import Access
+
+LANGUAGE_VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class ToolName(Node):
+    extension: str
+    tool: str
+
+    def __str__(self) -> str:
+        return f"{self.extension}.{self.tool}"
+
+
+@dataclass(frozen=True, slots=True)
+class Binding(Node):
+    """A name where it is given."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Increment(Node):
+    """`seed+1`: adds to the last attempt's argument."""
+
+    name: str
+    amount: int | float
+
+
+@dataclass(frozen=True, slots=True)
+class Retry(Node):
+    times: int = 3
+    after: Value | None = None
+    changes: tuple[Pair | Increment, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class UseOther(Node):
+    tool: ToolName
+    arguments: tuple[Pair, ...] | None = None
+    """None keeps the arguments. Otherwise these are all of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Replan(Node):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Skip(Node):
+    value: Value | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AskUser(Node):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Stop(Node):
+    """Both a remedy and a step's body."""
+
+    reason: Value | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Remedy(Node):
+    on: Literal["validation", "call", "any"]
+    action: Retry | UseOther | Replan | Skip | Stop | AskUser
+
+
+@dataclass(frozen=True, slots=True)
+class Undo(Node):
+    tool: ToolName
+    arguments: tuple[Pair, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class PlanPath(Node):
+    """The file that a RUN names, as written."""
+
+    path: str
+
+    def __str__(self) -> str:
+        return self.path
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Node):
+    """USE or RUN, with its clauses."""
+
+    target: ToolName | PlanPath
+    arguments: tuple[Pair, ...] = ()
+    save_as: Binding | None = None
+    checks: tuple[Condition, ...] = ()
+    timeout: Value | None = None
+    needs_approval: bool = False
+    undo: Undo | None = None
+    safe_to_repeat: bool = False
+    remedies: tuple[Remedy, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Carry(Node):
+    name: Binding
+    first: Value
+    next: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Collect(Node):
+    value: Value
+    name: Binding
+    condition: Condition | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Loop(Node):
+    kind: Literal["for each", "times", "up to times", "up to duration"]
+    over: Value
+    """The list, the number of rounds, or the seconds."""
+    steps: tuple[Step, ...]
+    item: Binding | None = None
+    numbered: Binding | None = None
+    at_a_time: Value | None = None
+    carries: tuple[Carry, ...] = ()
+    collects: tuple[Collect, ...] = ()
+    until: Condition | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Parallel(Node):
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Arm(Node):
+    condition: Condition | None
+    """None for OTHERWISE."""
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Branch(Node):
+    arms: tuple[Arm, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Set(Node):
+    name: Binding
+    value: Value
+    checks: tuple[Condition, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Approve(Node):
+    question: Value
+    show: tuple[Value, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Ask(Node):
+    question: Value
+    show: tuple[Value, ...] = ()
+    save_as: Binding | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Wait(Node):
+    duration: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Finish(Node):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Open(Node):
+    """A step that says what it wants and not how."""
+
+    save_as: Binding | None = None
+    checks: tuple[Condition, ...] = ()
+
+
+Body = Call | Loop | Parallel | Branch | Set | Approve | Ask | Wait | Stop | Finish | Open
+
+
+@dataclass(frozen=True, slots=True)
+class Step(Node):
+    label: str
+    """Its number. Without a Step line: the last number written (or 0), `+` and a count, as in `3.1+2`."""
+    description: str
+    body: Body
+
+    @property
+    def numbered(self) -> bool:
+        return "+" not in self.label
+
+
+@dataclass(frozen=True, slots=True)
+class Grant(Node):
+    extension: str
+    access: Access
+    credentials: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Limit(Node):
+    unit: Literal["calls", "seconds", "tokens"]
+    amount: int | float
+    written: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Input(Node):
+    name: str
+    default: Value | None
+    """None for `required`."""
+    resource: bool = False
+
+
+@dataclass(frozen=True)
+class WorkflowPlan:
+    title: str | None
+    grants: tuple[Grant, ...]
+    limits: tuple[Limit, ...]
+    inputs: tuple[Input, ...]
+    remedies: tuple[Remedy, ...]
+    steps: tuple[Step, ...]
+    results: tuple[Pair, ...]
+    text: str = field(default="", compare=False)
+    """What the lines and columns refer to."""
+    path: str = field(default="", compare=False)
+    """For a sub-plan: its file, relative to the top plan's folder, with forward slashes."""
+    sub_plans: Mapping[str, WorkflowPlan] = field(default_factory=dict, compare=False)
+    """By the path that each RUN gives, as written."""
+
+
+def blocks_of(body: Body) -> tuple[tuple[Step, ...], ...]:
+    if isinstance(body, Branch):
+        return tuple(arm.steps for arm in body.arms)
+    return (body.steps,) if isinstance(body, Loop | Parallel) else ()
+
+
+def walk(steps: tuple[Step, ...]) -> Iterator[Step]:
+    """Every step in the order written, nested ones too."""
+    for step in steps:
+        yield step
+        for block in blocks_of(step.body):
+            yield from walk(block)
+
+
+def family(plan: WorkflowPlan) -> list[WorkflowPlan]:
+    """The plan and every sub-plan below it, each once."""
+    found = {plan.path: plan}
+    members = [plan]
+    for member in members:
+        for sub_plan in member.sub_plans.values():
+            if sub_plan.path not in found:
+                found[sub_plan.path] = sub_plan
+                members.append(sub_plan)
+    return members

@@ -1,0 +1,1 @@
+"""The bundled extensions. Each is an ordinary MCP server."""

@@ -1,0 +1,1 @@
+"""What the extensions share, and the engine may use too."""

@@ -1,0 +1,1 @@
+"""The shapes that PAWS stores, reads and replies with."""

@@ -1,0 +1,46 @@
+"""One call to a tool, and how it came out. Plain dataclasses: these are made for every step."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+WORKSPACE_META = "paws/workspace"
+IDEMPOTENCY_KEY_META = "paws/idempotencyKey"
+# A result's `_meta` may carry these.
+TOKENS_META = "paws/tokens"
+RETRY_AFTER_META = "paws/retryAfter"
+NEEDS_USER_META = "paws/needsUser"
+
+ProgressCallback = Callable[[float, float | None, str | None], None]
+ElicitCallback = Callable[[str, dict[str, Any]], Awaitable[dict[str, Any] | None]]
+"""Takes a server's message and form schema. Gives the filled form, or None to decline."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    extension: str
+    tool: str
+    arguments: dict[str, Any]
+    workspace: Path
+    idempotency_key: str
+    """A lowercase hyphenated UUID."""
+    repeatable: bool = False
+    timeout: float | None = None
+    """The plan's TIMEOUT, which progress does not extend. None leaves it to the extension's `timeoutSeconds`."""
+    on_progress: ProgressCallback | None = None
+    on_elicit: ElicitCallback | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ExecutionResult:
+    outcome: Literal["ok", "failed", "unknown"]
+    """`unknown`: it was sent, and then timed out, lost its connection or got an unreadable reply."""
+    value: Any = None
+    error: str = ""
+    """The tool's own words, where it had any."""
+    code: str = ""
+    tokens: int = 0
+    retry_after: float | None = None
+    needs_user: bool = False
+    """No retry and no new plan can help, as when the day's quota is spent."""

@@ -1,0 +1,47 @@
+"""The tools that a plan may call, as plain data."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+Access = Literal["read-only", "execute"]
+
+
+class ToolSpec(BaseModel, frozen=True, defer_build=True):
+    name: str
+    description: str = ""
+    input_schema: dict[str, Any] = Field(default_factory=dict)
+    output_schema: dict[str, Any] | None = None
+    """As the server gives it, so a lone `result` key is still wrapped."""
+    read_only: bool = False
+    repeatable: bool = False
+    """Read-only or idempotent, by the server's annotations or the configuration's word."""
+    destructive: bool = False
+
+
+class ExtensionSpec(BaseModel, frozen=True, defer_build=True):
+    name: str
+    description: str = ""
+    access: Access = "execute"
+    """The most that the configuration grants."""
+    bundled: bool = False
+    tools: dict[str, ToolSpec] | None = None
+    """None where the extension was not asked, or could not answer."""
+    problem: str | None = None
+    """Why it cannot be used now."""
+    remedy: str | None = None
+    """What would make it usable."""
+    credentials: list[str] = Field(default_factory=list)
+    """The secrets that its entry in the configuration names."""
+    missing_credentials: list[str] = Field(default_factory=list)
+    """Those of them that have no value."""
+    sandbox: str | None = None
+    warnings: list[str] = Field(default_factory=list)
+
+
+class Catalog(BaseModel, frozen=True, defer_build=True):
+    extensions: dict[str, ExtensionSpec] = Field(default_factory=dict)
+
+    def tool(self, extension: str, name: str) -> ToolSpec | None:
+        spec = self.extensions.get(extension)
+        return spec.tools.get(name) if spec and spec.tools else None

@@ -1,0 +1,98 @@
+"""What the MCP tools and `--json` answer with."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from paws_schemas.diagnostics import Diagnostic
+
+RunState = Literal["planning", "running", "waiting", "succeeded", "failed", "cancelled"]
+QuestionKind = Literal["approval", "input", "escalation", "in_doubt", "plan", "limit"]
+Decision = Literal["approve", "reject", "answer", "retry", "skip", "replan"]
+
+ENDED: frozenset[str] = frozenset({"succeeded", "failed", "cancelled"})
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class PlanReply(Reply):
+    status: Literal["ready", "invalid", "needs_plan", "planning"]
+    plan_id: str | None = None
+    aol: str | None = None
+    diagnostics: list[Diagnostic] = Field(default_factory=list)
+    brief: str | None = None
+    next: str
+
+
+class Progress(Reply):
+    done: int = 0
+    total: int = 0
+    """Grows as loops learn their length."""
+
+
+class ActiveStep(Reply):
+    step: str
+    description: str = ""
+    attempt: int = 1
+    progress: dict[str, Any] | None = None
+    """The tool's latest report: `done`, `total` and `message`."""
+
+
+class Question(Reply):
+    question_id: str
+    kind: QuestionKind
+    step: str | None = None
+    message: str
+    details: dict[str, Any] = Field(default_factory=dict)
+    options: list[Decision]
+    human_only: bool = False
+
+
+class RunError(Reply):
+    step: str | None = None
+    line: int | None = None
+    code: str
+    message: str
+
+
+class Event(Reply):
+    seq: int
+    time: str
+    type: str
+    step: str | None = None
+    payload: dict[str, Any]
+
+
+class RunStatus(Reply):
+    run_id: str
+    title: str
+    state: RunState
+    progress: Progress
+    active: list[ActiveStep] = Field(default_factory=list)
+    questions: list[Question] = Field(default_factory=list)
+    results: dict[str, Any] = Field(default_factory=dict)
+    workspace: str
+    error: RunError | None = None
+    last_event: int
+    last_successful_step: str | None = None
+    open_questions: int = 0
+    """How many there are in all; `questions` holds the oldest."""
+    warnings: list[str] = Field(default_factory=list)
+    events: list[Event] | None = None
+    next: str
+
+
+class RunSummary(Reply):
+    run_id: str
+    title: str
+    state: RunState
+    progress: Progress
+    open_questions: int
+    created: str
+
+
+class RunList(Reply):
+    runs: list[RunSummary]
+    next: str

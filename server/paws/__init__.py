@@ -1,0 +1,1 @@
+"""PAWS, the Progressive Autonomous Workflow Server."""

@@ -1,0 +1,1 @@
+"""Decides what a run does next, from its plan and its log alone."""

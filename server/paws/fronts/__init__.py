@@ -1,0 +1,1 @@
+"""The ways in. Each is a thin layer over `paws.service`."""

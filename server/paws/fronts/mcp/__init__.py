@@ -1,0 +1,1 @@
+"""PAWS as an MCP server."""

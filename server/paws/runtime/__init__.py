@@ -1,0 +1,1 @@
+"""The executor's ports made real, run ownership and the background worker."""

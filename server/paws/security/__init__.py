@@ -1,0 +1,1 @@
+"""Entitlements, secrets and sandboxes."""

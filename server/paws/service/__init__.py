@@ -1,0 +1,1 @@
+"""One module a verb: the one door for every front."""

@@ -1,0 +1,1 @@
+"""The append-only log, its views, and the workspace."""

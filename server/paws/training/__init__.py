@@ -1,0 +1,1 @@
+"""From plans that worked to a small model that writes them."""

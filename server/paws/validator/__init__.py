@@ -1,0 +1,1 @@
+"""Checks on outputs, the judge, and feedback to the planner."""
