@@ -1,0 +1,145 @@
+"""An MCP server that keeps the habits of PAWS's extensions.
+
+    server = Extension("weather", "Forecasts.")
+
+    @server.tool(annotations=READ_ONLY)
+    def forecast(town: str) -> str: ...
+
+`__main__.py` calls `server.run()`. A plain `def` tool runs on a worker thread. In a tool of either kind,
+`places()`, `idempotency_key()` and `count_tokens()` concern the call being served.
+"""
+
+import logging
+from collections.abc import Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
+from mcp_types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
+from pydantic import ValidationError
+
+from paws_extensions.kit.places import Places
+from paws_schemas.calls import IDEMPOTENCY_KEY_META, NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META, WORKSPACE_META
+from paws_schemas.errors import PawsError
+
+logger = logging.getLogger(__name__)
+
+
+def hints(
+    *, read_only: bool = False, destructive: bool = False, idempotent: bool = False, open_world: bool = False
+) -> ToolAnnotations:
+    """All four hints stated, since a missing one means destructive and open-world."""
+    return ToolAnnotations(
+        read_only_hint=read_only,
+        destructive_hint=destructive,
+        idempotent_hint=idempotent or read_only,
+        open_world_hint=open_world,
+    )
+
+
+READ_ONLY = hints(read_only=True)
+CREATES = hints(idempotent=True)
+"""Makes a new local file at no cost, so that a second call does no harm."""
+OVERWRITES = hints(destructive=True, idempotent=True)
+PAID = hints(open_world=True)
+"""Each call to an outside service is charged for."""
+
+
+class ServiceError(PawsError):
+    """A service refused. `retry_after` is how many seconds it asked for; `needs_user`, that no retry can help."""
+
+    def __init__(
+        self, code: str, message: str, hint: str = "", *, retry_after: float | None = None, needs_user: bool = False
+    ) -> None:
+        super().__init__(code, message, hint)
+        self.retry_after = retry_after
+        self.needs_user = needs_user
+
+
+@dataclass
+class _Call:
+    meta: Mapping[str, Any]
+    tokens: int = 0
+
+
+_call: ContextVar[_Call] = ContextVar("call")
+
+
+def places() -> Places:
+    return Places.from_environment(_call.get().meta.get(WORKSPACE_META))
+
+
+def idempotency_key() -> str | None:
+    """The same when PAWS sends an attempt again, new for a retry. Other hosts send none."""
+    key = _call.get().meta.get(IDEMPOTENCY_KEY_META)
+    return key if isinstance(key, str) and key else None
+
+
+def count_tokens(tokens: int) -> None:
+    """Adds to what the call reports having spent, whether or not it then fails."""
+    _call.get().tokens += tokens
+
+
+class Extension(MCPServer[Any]):
+    def __init__(self, name: str, instructions: str) -> None:
+        super().__init__(name, instructions=instructions, log_level=None)
+
+    async def list_tools(self) -> list[Tool]:
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = {**tool.input_schema, "additionalProperties": False}
+            tool.description = " ".join((tool.description or "").split())
+        return tools
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        call = _Call((context.request_context.meta if context else None) or {})
+        token = _call.set(call)
+        try:
+            self._refuse_unknown(name, arguments)
+            result = await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            result = _failure(name, error)
+        finally:
+            _call.reset(token)
+        if call.tokens and isinstance(result, CallToolResult):
+            result.meta = {**(result.meta or {}), TOKENS_META: call.tokens}
+        return result
+
+    def _refuse_unknown(self, name: str, arguments: dict[str, Any]) -> None:
+        tool = self._tool_manager.get_tool(name)
+        known = tool.parameters.get("properties", {}) if tool else arguments
+        if unknown := [argument for argument in arguments if argument not in known]:
+            raise ToolError(f"{name} has no argument {', '.join(unknown)}. It takes: {', '.join(known) or 'none'}.")
+
+
+def _failure(tool: str, error: ToolError) -> CallToolResult:
+    cause: BaseException = error.__cause__ or error
+    while isinstance(cause, BaseExceptionGroup):
+        cause = cause.exceptions[0]
+    meta: dict[str, Any] = {}
+    if isinstance(cause, ServiceError):
+        if cause.retry_after is not None:
+            meta[RETRY_AFTER_META] = cause.retry_after
+        if cause.needs_user:
+            meta[NEEDS_USER_META] = True
+    words = _words(tool, cause, foreseen=not isinstance(error, UnexpectedToolError))
+    return CallToolResult(content=[TextContent(type="text", text=words)], is_error=True, _meta=meta or None)
+
+
+def _words(tool: str, cause: BaseException, foreseen: bool) -> str:
+    if isinstance(cause, PawsError | ToolError):
+        return str(cause)
+    if isinstance(cause, ValidationError) and foreseen:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in cause.errors()[:5])
+        return f"{tool} cannot take these arguments. {'; '.join(faults)}."
+    if isinstance(cause, OSError) and cause.strerror:
+        return f"{cause.strerror}: {cause.filename2 or cause.filename}." if cause.filename else f"{cause.strerror}."
+    if isinstance(cause, ModuleNotFoundError):
+        return f"{tool} needs the Python package {cause.name}. Install it with: pip install 'paws-mcp[media]'"
+    logger.error("%s failed", tool, exc_info=cause)
+    return f"{tool} failed unexpectedly: {type(cause).__name__}: {cause}"
