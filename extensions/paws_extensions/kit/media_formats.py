@@ -1,0 +1,183 @@
+"""What a file is, judged from its bytes and never from its name. Needs only the core dependencies."""
+
+import codecs
+import json
+import re
+import stat
+import zipfile
+from pathlib import Path
+from typing import Literal
+
+from paws_schemas.errors import PawsError
+
+Kind = Literal["picture", "video", "audio", "document", "archive", "text", "other"]
+
+HEAD_BYTES = 16_384
+MAX_TEXT_BYTES = 100_000_000
+
+PICTURES = ("png", "jpg", "gif", "webp", "avif", "bmp", "tiff", "ico", "svg")
+VIDEOS = ("mp4", "mov", "webm", "mkv", "avi", "ts")
+SOUNDS = ("wav", "mp3", "m4a", "flac", "ogg", "aac", "aiff")
+DOCUMENTS = ("pdf", "epub", "docx", "xlsx", "pptx")
+ARCHIVES = ("zip", "gz", "tar")
+TEXTS = ("txt", "json", "jsonl", "csv", "tsv", "xml", "html", "md", "srt", "vtt", "toml")
+_KINDS: dict[Kind, tuple[str, ...]] = {
+    "picture": PICTURES,
+    "video": VIDEOS,
+    "audio": SOUNDS,
+    "document": DOCUMENTS,
+    "archive": ARCHIVES,
+    "text": TEXTS,
+}
+KIND_OF: dict[str, Kind] = {name: kind for kind, names in _KINDS.items() for name in names}
+
+# The first match wins.
+_SIGNATURES = {
+    "png": rb"\x89PNG\r\n\x1a\n",
+    "jpg": rb"\xff\xd8\xff",
+    "gif": rb"GIF8[79]a",
+    "webp": rb"RIFF....WEBP",
+    "wav": rb"(RIFF|RF64)....WAVE",
+    "avi": rb"RIFF....AVI ",
+    "aiff": rb"FORM....AIF[FC]",
+    "bmp": rb"BM....\0\0\0\0",
+    "tiff": rb"II\*\0|MM\0\*",
+    "avif": rb"....ftypavi[fs]",
+    "heic": rb"....ftyp(hei[cx]|mif1)",
+    "mov": rb"....ftypqt  |\0...(moov|mdat|wide)",
+    "m4a": rb"....ftypM4[AB] ",
+    "mp4": rb"\0...ftyp",
+    "ico": rb"\0\0\x01\0[^\0]\0",
+    "webm": rb"\x1aE\xdf\xa3.{0,60}webm",
+    "mkv": rb"\x1aE\xdf\xa3",
+    "flac": rb"fLaC[\0\x80]",
+    "ogg": rb"OggS\0",
+    "aac": rb"\xff[\xf0\xf1\xf8\xf9]",
+    "mp3": rb"ID3[\x02-\x04]|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]",
+    "pdf": rb"\s*%PDF-\d",
+    "zip": rb"PK(\x03\x04|\x05\x06)",
+    "gz": rb"\x1f\x8b",
+    "tar": rb".{257}ustar(\0|  \0)",
+    "ts": rb"G[\x40\0].{186}(G.{187}){3}",
+}
+_ZIP_MEMBERS = {
+    "META-INF/container.xml": "epub",
+    "word/document.xml": "docx",
+    "xl/workbook.xml": "xlsx",
+    "ppt/presentation.xml": "pptx",
+}
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_CONTROL_BYTES = re.compile(rb"[\x00-\x06\x0e-\x19\x1c\x1d]")
+_FIRST_TAG = re.compile(r"(?>\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*+<(?:\w+:)?(\w+)", re.S | re.I)
+
+
+class MediaError(PawsError):
+    """A file cannot be examined."""
+
+
+class BrokenMedia(MediaError):
+    """A file was examined, and does not decode."""
+
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__("broken_file", f"{path.name} does not decode: {str(cause).rstrip('.')}.")
+
+
+def file_size(path: Path) -> int:
+    """Refuses all but ordinary files, since opening a pipe or a device can block for ever."""
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        raise MediaError("missing_file", f"There is no file at {path}.") from None
+    except (OSError, ValueError) as error:
+        raise MediaError("unreadable_file", f"{path} cannot be read: {error}.") from None
+    if not stat.S_ISREG(status.st_mode):
+        what = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe, a socket or a device"
+        raise MediaError("not_a_file", f"{path} is {what}, not a file.")
+    return status.st_size
+
+
+def read_head(path: Path, count: int) -> bytes:
+    file_size(path)
+    try:
+        with path.open("rb") as stream:
+            return stream.read(count)
+    except OSError as error:
+        raise MediaError("unreadable_file", f"{path} cannot be read: {error.strerror}.") from None
+
+
+def read_text(path: Path, limit: int | None = None) -> str:
+    """The text in whatever encoding it has: its first `limit` bytes, or all of it."""
+    if limit is None and file_size(path) > MAX_TEXT_BYTES:
+        raise MediaError("too_large", f"{path.name} is over {MAX_TEXT_BYTES // 10**6} MB, too large to read as text.")
+    data = read_head(path, limit or MAX_TEXT_BYTES)
+    text = _decode(data, whole=limit is None or len(data) < limit)
+    if text is None:
+        raise BrokenMedia(path, "it holds bytes that are not text")
+    return text
+
+
+def sniff(path: Path) -> str:
+    """A key of KIND_OF, or `heic`, `empty` or `unknown`. Text with no mark of its own, such as CSV, is `txt`."""
+    head = read_head(path, HEAD_BYTES)
+    if not head:
+        return "empty"
+    for name, signature in _SIGNATURES.items():
+        if re.match(signature, head, re.S):
+            return _zip_format(path) if name == "zip" else name
+    text = _decode(head, whole=len(head) < HEAD_BYTES)
+    return "unknown" if text is None else _text_format(path, text.lstrip())
+
+
+def _decode(data: bytes, *, whole: bool) -> str | None:
+    marked = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
+    if not marked and _CONTROL_BYTES.search(data):
+        return None
+    try:
+        return codecs.getincrementaldecoder(marked or "utf-8")().decode(data, final=whole)
+    except UnicodeDecodeError:
+        if marked:
+            return None
+    from charset_normalizer import from_bytes
+
+    guesses = from_bytes(data)
+    best = guesses.best()
+    # Short Western text fits many code pages equally well, and this one is by far the commonest.
+    if best is None or any("cp1252" in guess.could_be_from_charset and guess.chaos <= best.chaos for guess in guesses):
+        return data.decode("cp1252", errors="replace")
+    return str(best)
+
+
+def _zip_format(path: Path) -> str:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = set(archive.namelist())
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+        return "zip"
+    return next((name for member, name in _ZIP_MEMBERS.items() if member in names), "zip")
+
+
+def _text_format(path: Path, head: str) -> str:
+    if tag := _FIRST_TAG.match(head):
+        if tag[1].lower() in ("svg", "html"):
+            return tag[1].lower()
+        if head.startswith("<?xml"):
+            return "xml"
+    if head[:14].lower() == "<!doctype html":
+        return "html"
+    if head.startswith("WEBVTT"):
+        return "vtt"
+    if re.match(r"\d+\s*\n\d+:\d\d:\d\d[,.]\d+ --> ", head):
+        return "srt"
+    if head.startswith(("{", "[")):
+        try:
+            json.loads(read_text(path))
+        except (ValueError, RecursionError, MediaError):
+            return "txt"
+        return "json"
+    return "txt"
