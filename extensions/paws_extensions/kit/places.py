@@ -80,6 +80,20 @@ class Places:
             )
         return real
 
+    def movable(self, path: PathText) -> Path:
+        """The real path, if it may be taken away with all that lies in it."""
+        real = self.writable(path)
+        if (self.workspace / os.path.expanduser(path)).is_symlink():
+            raise UsageError("path_is_link", f"{path} is a link to {real}.", "Move that, or copy the link.")
+        kept = [self.workspace, *self._write, *([self._closed] if self._closed else [])]
+        if any(_lies_in_however_spelled(folder, real) for folder in kept):
+            raise UsageError(
+                "path_reserved",
+                f"{real} is, or holds, the workspace, a granted folder or the home of PAWS.",
+                "Move the files in it instead.",
+            )
+        return real
+
     def is_engines(self, real: Path) -> bool:
         return _lies_in_however_spelled(real, self.workspace / ENGINE_FOLDER)
 

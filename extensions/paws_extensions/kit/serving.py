@@ -10,7 +10,7 @@
 """
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +18,7 @@ from typing import Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
+from mcp.server.mcpserver.utilities.func_metadata import FuncMetadata
 from mcp_types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
 from pydantic import ValidationError
 
@@ -83,9 +84,30 @@ def count_tokens(tokens: int) -> None:
     _call.get().tokens += tokens
 
 
+class _TextKeepingMetadata(FuncMetadata):
+    """The SDK decodes text that looks like JSON even for an argument that could have taken it as text."""
+
+    takes_text: frozenset[str]
+
+    def pre_parse_json(self, data: dict[str, Any]) -> dict[str, Any]:
+        return super().pre_parse_json(data) | {name: data[name] for name in self.takes_text & data.keys()}
+
+
+def _admits_text(schema: dict[str, Any]) -> bool:
+    if "anyOf" in schema:
+        return any(_admits_text(option) for option in schema["anyOf"])
+    return "$ref" not in schema and schema.get("type", "string") == "string"
+
+
 class Extension(MCPServer[Any]):
     def __init__(self, name: str, instructions: str) -> None:
         super().__init__(name, instructions=instructions, log_level=None)
+
+    def add_tool(self, fn: Callable[..., Any], name: str | None = None, *args: Any, **options: Any) -> None:
+        super().add_tool(fn, name, *args, **options)
+        if tool := self._tool_manager.get_tool(name or fn.__name__):
+            takes_text = frozenset(key for key, schema in tool.parameters["properties"].items() if _admits_text(schema))
+            tool.fn_metadata = _TextKeepingMetadata(**dict(tool.fn_metadata), takes_text=takes_text)
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()

@@ -1,0 +1,3 @@
+from paws_extensions.data.server import server
+
+server.run()

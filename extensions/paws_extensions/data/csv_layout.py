@@ -1,0 +1,130 @@
+"""Finds the table in a CSV file: its separator, its header, and the rows that are data."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+from paws_extensions.data.numbers import written_number
+from paws_extensions.kit.text import MOST_TEXT_BYTES
+from paws_schemas.errors import UsageError
+
+# The comma comes last and so loses a tie: it also stands inside numbers and names.
+_SEPARATORS = "\t;|,"
+_ROWS_SAMPLED = 200
+_EXCEL_HINT = re.compile(r'\A"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
+
+csv.field_size_limit(MOST_TEXT_BYTES)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    cells: list[str]
+    """Trimmed, and without the empty ones at the end."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    names: list[str]
+    rows: list[Row]
+
+
+def find_table(text: str, separator: str | None, header_line: int | None, columns: list[str] | None) -> Table:
+    if hint := _EXCEL_HINT.match(text):
+        text, separator = text[hint.end() :], separator or hint[1]
+    rows = _rows(text, checked_separator(separator) if separator else _separator_of(text))
+    if header_line:
+        rows = [row for row in rows if row.line >= header_line]
+        if not rows or rows[0].line != header_line:
+            raise UsageError("csv_no_header", f"No row starts on line {header_line}.", "Correct header_line.")
+    elif rows and not columns:
+        rows = _from_the_header(rows)
+    if not rows:
+        return Table([], [])
+    header = rows.pop(0).cells if header_line or not columns else []
+    names = _distinct(columns or header)
+    # Reports print the header again on each page.
+    rows = [row for row in rows if row.cells != header or len(header) == 1]
+    for row in rows:
+        if len(row.cells) > len(names):
+            raise UsageError(
+                "csv_row_too_long",
+                f"Line {row.line} has {len(row.cells)} cells, but there are {len(names)} columns: {', '.join(names)}.",
+                "Put quotes around a cell that holds the separator, or give separator or header_line.",
+            )
+    return Table(names, rows)
+
+
+def checked_separator(separator: str) -> str:
+    if len(separator) != 1 or separator in '"\r\n':
+        raise UsageError("csv_separator", f"{separator!r} cannot separate cells.", 'Give one character, such as ";".')
+    return separator
+
+
+def _rows(text: str, separator: str) -> list[Row]:
+    # A quote that is never closed would swallow the rest of the file unseen. This last line shows whether one did.
+    end = "\x1e"
+    reader = csv.reader(io.StringIO(f"{text}\n{end}"), delimiter=separator, skipinitialspace=separator != " ")
+    rows, line = [], 1
+    for cells in reader:
+        if cells == [end]:
+            return rows
+        trimmed = [cell.strip().strip("\ufeff\u200b") for cell in cells]
+        while trimmed and not trimmed[-1]:
+            trimmed.pop()
+        if trimmed:
+            rows.append(Row(line, trimmed))
+        opened, line = line, reader.line_num + 1
+    raise UsageError("csv_open_quote", f"A quote on line {opened} is never closed.", 'Close it, or write it as "".')
+
+
+def _separator_of(text: str) -> str:
+    sample = text[:500_000]
+    lines = [line for line in sample.split("\n")[:_ROWS_SAMPLED] if line.strip()]
+    if lines and "," not in lines[0] and all(written_number(line) for line in lines[1:]) and len(lines) > 1:
+        return ";" if ";" in lines[0] else "\t"
+
+    def rows_that_agree(separator: str) -> int:
+        reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
+        widths = Counter(len(cells) for cells in islice(reader, _ROWS_SAMPLED) if len(cells) > 1)
+        return max(widths.values(), default=0)
+
+    agreeing = {separator: rows_that_agree(separator) for separator in _SEPARATORS}
+    best = max(agreeing, key=agreeing.__getitem__)
+    return best if agreeing[best] >= min(2, len(lines)) else ","
+
+
+def _from_the_header(rows: list[Row]) -> list[Row]:
+    start = next(index for index in range(len(rows)) if not _is_title(rows[index], rows[index + 1 : index + 50]))
+    header = rows[start]
+    numbers = [number for cell in header.cells if (number := written_number(cell))]
+    if len(numbers) == len(header.cells) or any(len(number.readings) == 1 for number in numbers):
+        raise UsageError(
+            "csv_no_header",
+            f"Line {header.line} looks like data, not a header: {', '.join(header.cells)[:200]}.",
+            f"Name the columns with columns: [...], or give header_line: {header.line} if it is the header.",
+        )
+    return rows[start:]
+
+
+def _is_title(row: Row, below: list[Row]) -> bool:
+    widths = sorted(len(other.cells) for other in below)
+    if not widths or len(row.cells) >= (usual := widths[len(widths) * 3 // 4]):
+        return False
+    set_apart = below[0].line > row.line + 1 or row.cells[0].endswith(":") or row.cells[0].startswith("#")
+    return set_apart or len(row.cells) <= usual / 2
+
+
+def _distinct(header: list[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = wanted = " ".join(cell.split()) or f"column_{position}"
+        repeat = 1
+        while name in names:
+            repeat += 1
+            name = f"{wanted}_{repeat}"
+        names[name] = None
+    return list(names)

@@ -1,0 +1,70 @@
+"""JSON as it is found: alone, in a Markdown fence, or one value a line."""
+
+import json
+import math
+import re
+from typing import Any
+
+from paws_schemas.errors import UsageError
+
+DEEPEST = 100
+_FENCE = re.compile(r"\A(\s*)```[A-Za-z]*|```\s*\Z")
+_SPACE = re.compile(r"\s*")
+
+
+def parse(text: str, source: str) -> Any:
+    text = _FENCE.sub(r"\1", text)
+    decoder = json.JSONDecoder(object_pairs_hook=_record, parse_float=_finite, parse_constant=_finite)
+    values: list[Any] = []
+    end = 0
+    try:
+        while (start := _after_space(text, end)) < len(text):
+            if values and "\n" not in text[end:start]:
+                raise json.JSONDecodeError("More follows the value", text, start)
+            value, end = decoder.raw_decode(text, start)
+            values.append(value)
+        _refuse_if_too_deep(values)
+    except json.JSONDecodeError as error:
+        raise UsageError(
+            "json_invalid",
+            f"{source} is not JSON at line {error.lineno}, column {error.colno}, "
+            f"near {text[max(0, error.pos - 20) : error.pos + 20]!r}: {error.msg}.",
+            "JSON needs straight double quotes, and allows no comments and no comma before a closing bracket.",
+        ) from None
+    except RecursionError:
+        raise UsageError("json_invalid", f"{source} is nested over {DEEPEST} deep.", "Flatten it.") from None
+    except ValueError as error:
+        raise UsageError("json_invalid", f"{source} cannot be read: {error}.", "Correct it there.") from None
+    if not values:
+        raise UsageError("json_invalid", f"{source} is empty.", "Give a JSON value.")
+    return values[0] if len(values) == 1 else values
+
+
+def _after_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
+
+
+def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record: dict[str, Any] = {}
+    for name, value in pairs:
+        if record.setdefault(name, value) != value:
+            raise ValueError(f"one record has two values for {name!r}")
+    return record
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a number that JSON can hold")
+    return number
+
+
+def _refuse_if_too_deep(level: list[Any]) -> None:
+    """A deeper value would parse here, and then break the reply that carries it."""
+    for _ in range(DEEPEST + 1):
+        nested = (
+            value.values() if isinstance(value, dict) else value for value in level if type(value) in (dict, list)
+        )
+        level = [inner for values in nested for inner in values]
+    if level:
+        raise RecursionError

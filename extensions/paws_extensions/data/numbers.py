@@ -1,0 +1,83 @@
+"""Numbers as people write them. `1,234` has two readings, and only evidence or the caller chooses between them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal, localcontext
+from typing import Literal
+
+from paws_schemas.errors import UsageError
+
+DecimalMark = Literal[".", ","]
+MISSING = frozenset({"", "-", "–", "—", "n/a", "na", "#n/a", "null", "none", "nan"})
+_LONGEST = 60
+
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|CZK|INR|CNY|BRL|kr\.?|zł|Kč)"
+_DRESSED = re.compile(
+    rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+]?)"
+    rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9])?(?:[eE][-+][0-9]{{1,2}})?)(?P<trailing>-?) ?(?P<after>{_CURRENCY})?"
+)
+_PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'", "\xa0": " ", "\u202f": " ", "\u2009": " "})
+
+
+def _digits_pattern(mark: str, other: str) -> re.Pattern[str]:
+    grouped = rf"[1-9][0-9]{{0,2}}(?P<group>[{other}' ])[0-9]{{3}}(?:(?P=group)[0-9]{{3}})*"
+    lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
+    return re.compile(rf"(?:[0-9]*|{grouped}{lakhs})(?:[{mark}][0-9]+)?(?:[eE][-+][0-9]+)?")
+
+
+_DIGITS: dict[DecimalMark, re.Pattern[str]] = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
+
+
+@dataclass(frozen=True, slots=True)
+class WrittenNumber:
+    text: str
+    readings: dict[DecimalMark, Decimal]
+    currency: str
+
+    def value(self, mark: DecimalMark | None, where: str) -> Decimal:
+        if mark in self.readings:
+            return self.readings[mark]
+        if len(set(self.readings.values())) == 1:
+            return next(iter(self.readings.values()))
+        raise UsageError(
+            "number_ambiguous",
+            f"{where}: {self.text} could be {self.readings['.']} or {self.readings[',']}.",
+            'Say which sign starts the decimals, with decimal: "." or decimal: ",".',
+        )
+
+
+def written_number(text: str) -> WrittenNumber | None:
+    if len(text) > _LONGEST:
+        return None
+    plain = text.translate(_PLAIN_SIGNS).strip()
+    if plain.startswith("(") and plain.endswith(")"):
+        plain = "-" + plain[1:-1].strip()
+    found = _DRESSED.fullmatch(plain)
+    if not found or len(sign := found["sign"] + found["inner"] + found["trailing"]) > 1:
+        return None
+    readings = {
+        mark: Decimal(sign + re.sub(rf"[^0-9eE+\-{mark}]", "", found["digits"]).replace(",", "."))
+        for mark, pattern in _DIGITS.items()
+        if pattern.fullmatch(found["digits"])
+    }
+    return WrittenNumber(text, readings, found["before"] or found["after"] or "") if readings else None
+
+
+def marks_shown_by(numbers: Iterable[WrittenNumber]) -> set[DecimalMark]:
+    """The decimal marks that some number leaves no doubt about."""
+    return {mark for number in numbers if len(number.readings) == 1 for mark in number.readings}
+
+
+def only(marks: set[DecimalMark]) -> DecimalMark | None:
+    return next(iter(marks)) if len(marks) == 1 else None
+
+
+def exact_sum(numbers: Iterable[Decimal | int | float]) -> int | float:
+    """Adds what was written, not its binary neighbour: 0.1 and 0.2 make 0.3."""
+    with localcontext(prec=1000):
+        return as_json(sum((Decimal(str(number)) for number in numbers), Decimal(0)))
+
+
+def as_json(number: Decimal) -> int | float:
+    return int(number) if number == number.to_integral_value() else float(number)

@@ -1,0 +1,121 @@
+"""Querying, grouping, adding up and sorting lists."""
+
+import json
+from decimal import Decimal
+from typing import Any
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+from jmespath.functions import Functions, signature
+from pydantic import BaseModel
+
+from paws_extensions.data.numbers import (
+    MISSING,
+    DecimalMark,
+    WrittenNumber,
+    exact_sum,
+    marks_shown_by,
+    only,
+    written_number,
+)
+from paws_extensions.kit.text import natural_order
+from paws_schemas.errors import UsageError
+
+_ABSENT = object()
+
+
+class Group(BaseModel):
+    key: Any
+    count: int
+    items: list[Any]
+
+
+class _ExactFunctions(Functions):
+    @signature({"types": ["array-number"]})
+    def _func_sum(self, numbers: list[float]) -> int | float:
+        return exact_sum(numbers)
+
+
+def query(data: Any, expression: str) -> Any:
+    try:
+        return jmespath.search(expression, data, jmespath.Options(custom_functions=_ExactFunctions()))
+    except (JMESPathError, TypeError, ValueError, RecursionError) as error:
+        raise UsageError(
+            "query_invalid",
+            f"The query failed: {str(error)[:500]}",
+            "\nIn JMESPath, write numbers as `10`, text as 'paid', and odd field names as \"Unit price\".",
+        ) from None
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def values_of(items: list[Any], field: str | None) -> list[Any]:
+    """Each item's field, which may be a dotted path. Some items may lack it, but not all."""
+    if not field:
+        return items
+    values = [_field(item, field) for item in items]
+    if items and all(value is _ABSENT for value in values):
+        present = ", ".join(items[0]) if isinstance(items[0], dict) else "none, as it is not a record"
+        raise UsageError("field_missing", f"No item has a field {field}.", f"The fields of the first are: {present}.")
+    return [None if value is _ABSENT else value for value in values]
+
+
+def group(items: list[Any], by: str) -> list[Group]:
+    groups: dict[str, Group] = {}
+    for item, key in zip(items, values_of(items, by), strict=True):
+        whole = int(key) if isinstance(key, float) and key.is_integer() else key
+        found = groups.setdefault(json.dumps(whole, sort_keys=True), Group(key=key, count=0, items=[]))
+        found.items.append(item)
+        found.count += 1
+    return list(groups.values())
+
+
+def total(values: list[Any], decimal: DecimalMark | None) -> int | float:
+    numbers: list[Decimal | int | float] = []
+    written: dict[int, WrittenNumber] = {}
+    for position, value in enumerate(values, 1):
+        if _is_number(value):
+            numbers.append(value)
+        elif isinstance(value, str) and (number := written_number(value)):
+            written[position] = number
+        elif value is not None and as_text(value).strip().casefold() not in MISSING:
+            raise UsageError(
+                "not_a_number",
+                f"Item {position} is {as_text(value)[:100]}, which is not a number.",
+                "Name the field to add up, or leave such items out with data.query.",
+            )
+    if len(currencies := {number.currency for number in written.values()} - {""}) > 1:
+        raise UsageError(
+            "currencies_mixed", f"The amounts are in {' and '.join(sorted(currencies))}.", "Add up each by itself."
+        )
+    mark = decimal or only(marks_shown_by(written.values()))
+    return exact_sum([*numbers, *(number.value(mark, f"Item {position}") for position, number in written.items())])
+
+
+def ordered(items: list[Any], by: str | None, descending: bool) -> list[Any]:
+    pairs = list(zip(values_of(items, by), items, strict=True))
+    present = [(value, item) for value, item in pairs if value not in (None, "")]
+    kinds = {"number" if _is_number(value) else type(value).__name__ for value, _ in present}
+    if len(kinds) > 1 or kinds & {"dict", "list"}:
+        raise UsageError(
+            "not_sortable",
+            "Only numbers alone, or texts alone, can be sorted.",
+            "Give by, naming a field that is of one kind in every item.",
+        )
+    present.sort(key=lambda pair: natural_order(pair[0]) if kinds == {"str"} else pair[0], reverse=descending)
+    return [item for _, item in present] + [item for value, item in pairs if value in (None, "")]
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _field(item: Any, field: str) -> Any:
+    if not isinstance(item, dict):
+        return _ABSENT
+    if field in item:
+        return item[field]
+    first, dot, rest = field.partition(".")
+    return _field(item.get(first), rest) if dot else _ABSENT

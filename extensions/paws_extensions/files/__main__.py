@@ -1,0 +1,3 @@
+from paws_extensions.files.server import server
+
+server.run()
