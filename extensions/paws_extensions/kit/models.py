@@ -1,0 +1,194 @@
+"""The one way to a language model, for the planner, the judge and the `llm` extension.
+
+This layer retries and the providers' SDKs do not. Importing it is cheap: the SDKs load at the first request.
+"""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import anyio
+
+from paws_schemas.config import ModelConfig, ModelRole, Models
+from paws_schemas.errors import ConfigError, PawsError
+
+WRITER_ENV = "PAWS_WRITER"
+KEY_VARIABLES = {
+    "anthropic": ("ANTHROPIC_API_KEY",),
+    "openai": ("OPENAI_API_KEY",),
+    "google": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+}
+DEFAULT_MODELS = {"anthropic": "claude-sonnet-5-5", "openai": "gpt-6.1-terra", "google": "gemini-3.8-flash"}
+ATTEMPTS = 4
+FIRST_PAUSE_SECONDS = 1.0
+"""Doubles each time. Used where the provider does not say how long to wait."""
+LONGEST_WAIT_SECONDS = 300.0
+
+_PREFIXES = {"gemini": "google", "ollama": "ollama"} | {provider: provider for provider in KEY_VARIABLES}
+
+Lookup = Callable[[str], str | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    text: str
+    tokens: int
+    """Read and written together."""
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    turns: Sequence[tuple[str, str]]
+    pictures: Sequence[bytes]
+    schema: dict[str, Any] | None
+    grammar: str | None
+    temperature: float | None
+
+
+class ModelError(PawsError):
+    """`needs_user`: no retry and no other prompt can help. `passing`: the same request may succeed later."""
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        hint: str = "",
+        *,
+        retry_after: float | None = None,
+        needs_user: bool = False,
+        passing: bool = False,
+        tokens: int = 0,
+    ) -> None:
+        super().__init__(code, message, hint)
+        self.retry_after = retry_after
+        self.needs_user = needs_user
+        self.passing = passing
+        self.tokens = tokens
+
+
+def choose_model(models: Models, role: ModelRole, lookup: Lookup) -> ModelConfig | None:
+    """The role's model, with its real key in `api_key`. Raises ConfigError if it is configured but unusable."""
+    model: ModelConfig | None = getattr(models, role) or models.planner
+    if model is None:
+        # Whoever wrote a `models` block has said which models may be paid for.
+        return None if models.model_fields_set else _from_usual_keys(lookup)
+    setting = f"models.{role if getattr(models, role) else 'planner'}"
+    name, base_url, key = (
+        _expand(text or "", lookup, setting).strip() for text in (model.model, model.base_url, model.api_key)
+    )
+    provider, bare_name = split_name(name)
+    if base_url:
+        _check_address(base_url, setting)
+    if not bare_name or not (base_url or provider in KEY_VARIABLES):
+        raise ConfigError(
+            "model_unknown",
+            f"{setting} names the model {name!r}, and PAWS cannot tell where to find it.",
+            'Write anthropic:NAME, openai:NAME or google:NAME, or add a "baseUrl" such as http://127.0.0.1:11434/v1.',
+        )
+    if not base_url and not key and not (key := _usual_key(provider, lookup)):
+        raise _missing_secret(setting, KEY_VARIABLES[provider][0])
+    if key and not (key.isascii() and key.isprintable()):
+        raise ConfigError("model_key_invalid", f"The key for {setting} holds a stray character.", "Copy it again.")
+    return model.model_copy(update={"model": name, "base_url": base_url or None, "api_key": key or None})
+
+
+def split_name(model: str) -> tuple[str, str]:
+    """The provider and the model's own name. A name such as `llama3:8b` has no provider."""
+    prefix, colon, name = model.partition(":")
+    provider = _PREFIXES.get(prefix.lower()) if colon else None
+    return (provider, name) if provider else ("", model)
+
+
+async def complete(
+    model: ModelConfig,
+    turns: Sequence[tuple[str, str]],
+    *,
+    pictures: Sequence[bytes] = (),
+    schema: dict[str, Any] | None = None,
+    grammar: str | None = None,
+    temperature: float | None = None,
+    attempts: int = ATTEMPTS,
+) -> Completion:
+    """One whole answer, or ModelError.
+
+    `turns` are ("system" | "user" | "assistant", text); the pictures go with the last. `schema` asks for JSON,
+    which the caller must still check. `grammar` is GBNF, for llama.cpp. A caller that is itself retried
+    passes `attempts=1`.
+    """
+    ask = await anyio.to_thread.run_sync(_load_wire, abandon_on_cancel=True)
+    question = Question(turns, pictures, schema, grammar, temperature)
+    attempt = 1
+    while True:
+        try:
+            answer: Completion = await ask(model, question)
+        except ModelError as error:
+            pause = FIRST_PAUSE_SECONDS * 2 ** (attempt - 1) if error.retry_after is None else error.retry_after
+            if not error.passing or attempt >= attempts or pause > LONGEST_WAIT_SECONDS:
+                raise
+            await anyio.sleep(pause)
+            attempt += 1
+        else:
+            return answer
+
+
+def read_json(text: str) -> Any:
+    """The JSON in a model's answer, fenced or not. Raises ValueError."""
+    fenced = re.search(r"^```[a-zA-Z]*\s*\n(.*?)^```", text, re.S | re.M)
+    try:
+        return json.loads(fenced[1] if fenced else text, parse_constant=_refuse_constant)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON number")
+
+
+def _load_wire() -> Callable[[ModelConfig, Question], Any]:
+    """Takes a second or two the first time, for which the event loop must not stand still."""
+    from paws_extensions.kit.models_wire import ask
+
+    return ask
+
+
+def _from_usual_keys(lookup: Lookup) -> ModelConfig | None:
+    for provider, name in DEFAULT_MODELS.items():
+        if _usual_key(provider, lookup):
+            return choose_model(Models(planner=ModelConfig(model=f"{provider}:{name}")), "planner", lookup)
+    return None
+
+
+def _usual_key(provider: str, lookup: Lookup) -> str:
+    return next((key for name in KEY_VARIABLES[provider] if (key := (lookup(name) or "").strip())), "")
+
+
+def _expand(text: str, lookup: Lookup, setting: str) -> str:
+    def value(found: re.Match[str]) -> str:
+        if secret := lookup(found[1]) or found[2]:
+            return secret
+        raise _missing_secret(setting, found[1])
+
+    return re.sub(r"\$\{(\w+)(?::-([^}]*))?\}", value, text)
+
+
+def _check_address(base_url: str, setting: str) -> None:
+    try:
+        parts = urlsplit(base_url)
+        usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ConfigError(
+            "model_address_invalid", f"{setting}.baseUrl is not a web address.", "Write it as http://127.0.0.1:8080/v1."
+        )
+
+
+def _missing_secret(setting: str, name: str) -> ConfigError:
+    return ConfigError(
+        "model_key_missing",
+        f"{setting} needs {name}, which is not set.",
+        f"Store it with `paws secret set {name}`, or set it in the environment.",
+    )
