@@ -1,9 +1,10 @@
 """Files that only the user can read, and that survive a power cut whole or not at all."""
 
 import os
-import sys
 import tempfile
 from pathlib import Path
+
+from paws_extensions.kit.places import sync_folder
 
 
 def write_private(path: Path, content: bytes) -> None:
@@ -17,12 +18,3 @@ def write_private(path: Path, content: bytes) -> None:
     finally:
         Path(draft).unlink(missing_ok=True)
     sync_folder(path.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    if sys.platform != "win32":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -1,0 +1,93 @@
+"""Which paths and links may become resources without asking."""
+
+import os
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from paws.security.grants import file_uri_path, folder_paths
+from paws.state.home import Home
+from paws_extensions.kit.places import Places
+from paws_schemas.config import Config
+from paws_schemas.errors import UsageError
+
+
+class NeedsConsent(Exception):
+    """Only a person can allow this. Once one has, pass `subject`, the real path or the host, among the consented."""
+
+    def __init__(self, subject: str, message: str) -> None:
+        super().__init__(message)
+        self.subject = subject
+        self.message = message
+
+
+def is_link(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def check_path(source: str, config: Config, home: Home, trusted: Sequence[Path], consented: Collection[str]) -> Path:
+    """Give the real path. Whether it exists is not looked at, so that a refusal does not tell."""
+    text = os.path.expanduser(file_uri_path(source) if source.lower().startswith("file:") else source)
+    if "\0" in text or not os.path.isabs(text):
+        raise UsageError(
+            "resource_invalid",
+            f"The resource {source[:200]!r} is neither a full path nor a link.",
+            "Give an absolute path, or a link that begins with http:// or https://.",
+        )
+    real, root = Path(os.path.realpath(text)), Path(os.path.realpath(home.root))
+    vouched = [Path(os.path.realpath(path)) for path in trusted]
+    granted = folder_paths([*config.folders.read, *config.folders.write])
+    try:
+        # A resource has no workspace yet, so this one is a place where nothing lies.
+        return Places(root / "no workspace", [*granted, *vouched], closed=root).readable(real)
+    except UsageError as error:
+        setting = "To allow it without asking, add its folder to folders.read in config.json."
+        if error.code == "path_closed":
+            opened = [root / home.workspaces.name, root / home.workflows.name]
+            if not any(folder in real.parents for folder in opened):
+                raise UsageError(
+                    "path_closed",
+                    f"{real} lies in the home of PAWS, which no setting opens to a plan.",
+                    "Keep the file in another folder.",
+                ) from error
+            # To trust a folder that merely contains PAWS_HOME is not to trust every run in it.
+            if any(real.is_relative_to(path) and root in path.parents for path in vouched):
+                return real
+            setting = "It belongs to another run or to a saved workflow."
+        if str(real) in consented:
+            return real
+        message = f"The plan wants to read {real}, which lies outside the granted folders. {setting}"
+        raise NeedsConsent(str(real), message) from None
+
+
+def check_link(link: str, config: Config, consented: Collection[str]) -> None:
+    """The host is read by the library that will connect to it, so that the two cannot differ."""
+    import httpx2
+
+    try:
+        url = httpx2.URL(link)
+        host = url.raw_host.decode("ascii").lower().rstrip(".")
+        names = {host, url.host.lower().rstrip(".")}
+    except (httpx2.InvalidURL, ValueError):
+        host = ""
+    if not host or url.scheme not in ("http", "https"):
+        raise UsageError(
+            "resource_invalid",
+            f"{link[:200]!r} is not a link that PAWS can fetch.",
+            "Give an http:// or https:// link.",
+        )
+    names |= {f"{name}:{url.port or (443 if url.scheme == 'https' else 80)}" for name in names}
+    if host not in consented and not any(
+        fnmatchcase(name, _pattern(entry)) for entry in config.links for name in names
+    ):
+        raise NeedsConsent(
+            host,
+            f"The plan wants to fetch {url.copy_with(userinfo=b'')}, and {host} is not a listed host. "
+            f'To allow it without asking, add "{host}" to links in config.json.',
+        )
+
+
+def _pattern(entry: str) -> str:
+    entry = entry.strip().lower()
+    return (urlsplit(entry).netloc if is_link(entry) and "[" not in entry else entry).rstrip("/.")

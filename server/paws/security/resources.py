@@ -1,0 +1,175 @@
+"""Bring a file, a folder or a link into a run's workspace, if the configuration or the user allows it."""
+
+import os
+import re
+import shutil
+import threading
+import time
+import uuid
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import anyio
+import anyio.to_thread
+
+from paws.security.consent import NeedsConsent, check_link, check_path, is_link
+from paws.security.downloads import download
+from paws.state.home import Home
+from paws_extensions.kit.places import sync_folder
+from paws_schemas.config import Config
+from paws_schemas.errors import PawsError, StoreError, UsageError
+
+__all__ = ["NeedsConsent", "may_read", "take_resource"]
+
+LARGEST_COPY_BYTES = 20 << 30
+MOST_FILES = 100_000
+COPY_SECONDS = 1800
+"""How long one resource may take to copy."""
+
+_CHUNK_BYTES = 1 << 20
+_RESERVED = re.compile(r"plan(\.\d+)?\.aol|\.paws", re.IGNORECASE)
+
+
+def may_read(source: str, *, config: Config, home: Home, trusted: Sequence[Path]) -> bool:
+    """Whether `source` could be taken without asking."""
+    try:
+        if is_link(source):
+            check_link(source, config, ())
+        else:
+            check_path(source, config, home, trusted, ())
+    except (NeedsConsent, PawsError):
+        return False
+    return True
+
+
+async def take_resource(
+    source: str, *, workspace: Path, config: Config, home: Home, trusted: Sequence[Path], consented: Collection[str]
+) -> dict[str, Any]:
+    """Copy `source` to the top of the workspace and give its record. It appears there whole or not at all."""
+    draft = workspace / f".draft-{uuid.uuid4().hex}"
+    copy = _Copy(source, home)
+    try:
+        await anyio.Path(workspace).mkdir(parents=True, exist_ok=True)
+        if is_link(source):
+            name, size = await download(source, draft, config, consented)
+        else:
+            real = await anyio.to_thread.run_sync(check_path, source, config, home, trusted, consented)
+            await anyio.to_thread.run_sync(copy.run, real, draft, abandon_on_cancel=True)
+            name, size = _own_name(source, real), copy.size
+        path = await anyio.to_thread.run_sync(_publish, draft, name)
+    except OSError as error:
+        raise StoreError(
+            "resource_not_copied",
+            f"The resource {source} could not be copied into the workspace: {error}.",
+            "Check that it can be read and that the disk has room.",
+        ) from error
+    finally:
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(copy.discard, draft)
+    return {"path": str(path), "name": path.name, "size": size}
+
+
+class _Copy:
+    def __init__(self, source: str, home: Home) -> None:
+        self.size = 0
+        self._files = 0
+        self._source = source
+        self._closed = Path(os.path.realpath(home.root))
+        self._deadline = time.monotonic() + COPY_SECONDS
+        self._running = threading.Lock()
+
+    def run(self, real: Path, draft: Path) -> None:
+        with self._running:
+            if real.is_dir():
+                self._folder(real, draft, top=real)
+            elif real.is_file():
+                self._file(real, draft)
+            elif real.exists():
+                raise UsageError("not_a_file", f"{real} is a pipe or a device.", "Give a file, a folder or a link.")
+            else:
+                raise UsageError(
+                    "resource_missing", f"There is no file or folder {real}.", "Check the resource's path."
+                )
+
+    def discard(self, draft: Path) -> None:
+        """Stop a copy that is still going, and remove what it has not published."""
+        self._deadline = 0
+        with self._running, suppress(OSError):
+            shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+    def _folder(self, folder: Path, target: Path, top: Path) -> None:
+        entries = sorted(folder.iterdir())
+        self._within_limits(files=1)
+        target.mkdir()
+        for entry in entries:
+            real = Path(os.path.realpath(entry))
+            in_home = real.is_relative_to(self._closed) and not top.is_relative_to(self._closed)
+            if in_home or not real.is_relative_to(top) or entry.name.startswith(".draft-"):
+                continue
+            if real.is_file():
+                self._file(real, target / entry.name)
+            elif entry.is_symlink() and real.is_dir():
+                # Kept as a link, since following it could go round in a circle.
+                with suppress(OSError):
+                    (target / entry.name).symlink_to(os.path.relpath(real, folder), target_is_directory=True)
+            elif real.is_dir():
+                self._folder(real, target / entry.name, top)
+        sync_folder(target)
+
+    def _file(self, file: Path, target: Path) -> None:
+        facts = file.stat()
+        self._within_limits(files=1, coming=facts.st_size)
+        with file.open("rb") as reading, target.open("xb") as writing:
+            while chunk := reading.read(_CHUNK_BYTES):
+                self.size += writing.write(chunk)
+                self._within_limits()
+            writing.flush()
+            os.fsync(writing.fileno())
+        target.chmod(facts.st_mode & 0o777 | 0o600)
+        os.utime(target, ns=(facts.st_atime_ns, facts.st_mtime_ns))
+
+    def _within_limits(self, files: int = 0, coming: int = 0) -> None:
+        self._files += files
+        if self.size + coming > LARGEST_COPY_BYTES or self._files > MOST_FILES:
+            problem = f"is larger than {LARGEST_COPY_BYTES >> 30} GB or holds more than {MOST_FILES:,} files"
+        elif time.monotonic() > self._deadline:
+            problem = f"took more than {COPY_SECONDS} seconds to copy"
+        else:
+            return
+        raise UsageError(
+            "resource_too_large",
+            f"The resource {self._source} {problem}.",
+            "Add its folder to folders.read in config.json, and use it where it lies.",
+        )
+
+
+def _own_name(source: str, real: Path) -> str:
+    """A link keeps the name that the user knows it by."""
+    given = Path(source)
+    return given.name if given.is_symlink() else real.name or "disk"
+
+
+def _publish(draft: Path, name: str) -> Path:
+    is_folder = draft.is_dir()
+    for path in _free_names(draft.with_name(name), is_folder):
+        try:
+            # Creating it is the claim: of two resources with one name, only one can.
+            path.mkdir() if is_folder else path.touch(exist_ok=False)
+        except FileExistsError:
+            continue
+        if is_folder and os.name == "nt":
+            path.rmdir()
+        os.replace(draft, path)
+        break
+    sync_folder(path.parent)
+    return path
+
+
+def _free_names(wanted: Path, is_folder: bool) -> Iterator[Path]:
+    if not _RESERVED.fullmatch(wanted.name):
+        yield wanted
+    for number in count(2):
+        yield wanted.with_name(f"{wanted.name}-{number}") if is_folder else wanted.with_stem(f"{wanted.stem}-{number}")

@@ -1,0 +1,157 @@
+"""The two gates: `verify_entitlements` before every call, and `enforce_resource_limits` before an extension starts.
+
+Rights come from the configuration alone. The first gate refuses early and says which setting would allow the call, but
+it can only guess which arguments are paths. The second, the sandbox, holds whatever the arguments mean.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, Literal
+
+from paws.security.grants import grants_for
+from paws.security.masking import Masker
+from paws.security.path_arguments import PathArgument, path_arguments
+from paws.security.sandbox.launch import Launch, available_sandbox, is_confined, prepare_launch
+from paws.security.sandbox.view import Request
+from paws.state.home import Home
+from paws_extensions.kit.places import Places
+from paws_schemas.catalog import Access, ToolSpec
+from paws_schemas.config import Config, ServerConfig
+from paws_schemas.errors import UsageError
+
+__all__ = ["Entitlement", "Launch", "available_sandbox", "enforce_resource_limits", "verify_entitlements"]
+
+
+@dataclass(frozen=True, slots=True)
+class Entitlement:
+    verdict: Literal["allow", "ask", "refuse"]
+    reason: str = ""
+
+
+_ALLOWED = Entitlement("allow")
+
+
+def verify_entitlements(
+    *,
+    extension: str,
+    server: ServerConfig,
+    tool: ToolSpec,
+    plan_access: Access | None,
+    arguments: dict[str, Any],
+    workspace: Path,
+    config: Config,
+    home: Home,
+    masker: Masker,
+) -> Entitlement:
+    """`plan_access` is what the plan's PROVIDER line asks for, or None where the plan narrows nothing."""
+    called = f"{extension}.{tool.name}"
+    refusal = (
+        _access_refusal(extension, server, tool, plan_access)
+        or _mask_refusal(extension, arguments, masker)
+        or _path_refusal(server, tool, arguments, workspace, config, home)
+    )
+    if refusal:
+        return Entitlement("refuse", masker.text(f"{called} was refused: {refusal}"))
+    for pattern in server.approve:
+        if fnmatchcase(tool.name, pattern) or fnmatchcase(called, pattern):
+            return Entitlement(
+                "ask", f"{called} needs approval: it matches {pattern} in mcpServers.{extension}.approve."
+            )
+    return _ALLOWED
+
+
+def enforce_resource_limits(
+    *,
+    name: str,
+    server: ServerConfig,
+    command: list[str],
+    env: dict[str, str],
+    config: Config,
+    home: Home,
+    workspace: Path | None = None,
+    bundled: bool = False,
+    readable: Sequence[Path] = (),
+    writable: Sequence[Path] = (),
+) -> Launch:
+    """How to start a stdio extension in its sandbox, with its memory capped and its priority lowered.
+
+    Start it from a thread that outlives it, such as the event loop's: bubblewrap ends with the thread that started it.
+    """
+    return prepare_launch(Request(name, server, command, env, config, home, workspace, bundled, readable, writable))
+
+
+def _access_refusal(extension: str, server: ServerConfig, tool: ToolSpec, plan_access: Access | None) -> str | None:
+    if tool.read_only:
+        return None
+    if server.access == "read-only":
+        return (
+            f"it may change things, and the configuration makes {extension} read-only. Set "
+            f'mcpServers.{extension}.access to "execute", or list the tool under readOnlyTools if it only reads.'
+        )
+    if plan_access == "read-only":
+        return (
+            f"it may change things, and the plan takes {extension} as read-only. "
+            f"Write `{extension}: execute` under PROVIDER."
+        )
+    return None
+
+
+def _mask_refusal(extension: str, arguments: dict[str, Any], masker: Masker) -> str | None:
+    if not masker.holds_mask(arguments):
+        return None
+    name = next(name for name, value in arguments.items() if masker.holds_mask([name, value]))
+    return (
+        f"its argument `{name}` holds a masked secret, and a plan cannot pass a secret on. "
+        f"If {extension} needs it, name it as ${{NAME}} in mcpServers.{extension}.env or .headers."
+    )
+
+
+def _path_refusal(
+    server: ServerConfig, tool: ToolSpec, arguments: dict[str, Any], workspace: Path, config: Config, home: Home
+) -> str | None:
+    places = None
+    for argument in path_arguments(arguments, workspace):
+        # Nothing can be read there, and a server elsewhere has paths of its own.
+        if argument.imaginary and (tool.read_only or server.url):
+            continue
+        if places is None:
+            grants = grants_for(server, config)
+            places = Places(workspace, [*grants.read, *grants.programs], [*grants.write, *grants.named], home.root)
+        try:
+            if tool.read_only:
+                places.readable(argument.path)
+            elif not _is_input(argument, server, places):
+                places.writable(argument.path)
+        except UsageError as error:
+            return f"argument `{argument.name}`: {error}"
+    return None
+
+
+def _is_input(argument: PathArgument, server: ServerConfig, places: Places) -> bool:
+    """A tool that writes may be handed an existing file that is granted for reading only."""
+    if argument.direction == "output":
+        return False
+    if argument.direction == "input":
+        places.readable(argument.path)
+        return True
+    try:
+        path = places.readable(argument.path)
+    except UsageError as error:
+        if error.code == "path_not_granted" and os.path.exists(os.path.expanduser(argument.path)):
+            raise UsageError(
+                error.code,
+                error.message,
+                "Add its folder to folders.read in config.json, or to folders.write to change it.",
+            ) from error
+        return False
+    return _cannot_write_beyond_grants(server) and os.path.exists(path)
+
+
+def _cannot_write_beyond_grants(server: ServerConfig) -> bool:
+    if server.url:
+        return False
+    bundled = server.command is None or any(argument.startswith("paws_extensions.") for argument in server.args)
+    return bundled or is_confined(server)
