@@ -1,0 +1,182 @@
+"""Reads one plan's text: its sections and their lines, carrying on after a faulty line to find the next."""
+
+import re
+from dataclasses import dataclass
+
+from paws_aol.blocks import Logic
+from paws_aol.clause_reader import ClauseReader
+from paws_aol.grammar import Mismatch, Section, Syntax, kind, match
+from paws_aol.plan import Grant, Input, Limit, WorkflowPlan
+from paws_aol.scanner import Line, refuse_deep_blocks, scan
+from paws_aol.slips import explain, explain_unclosed
+from paws_aol.source import DEEPEST_NESTING, Report
+from paws_schemas.diagnostics import Diagnostic
+from paws_schemas.nearest import nearest
+
+HEADINGS: dict[Section, str] = {"provider": "PROVIDER", "inputs": "USER INPUTS", "logic": "WORKFLOW LOGIC"}
+
+_ORDER: list[Section] = ["top", *HEADINGS]
+_SECTIONS = {heading: section for section, heading in HEADINGS.items()}
+_ORDER_HINT = (
+    "A plan has PROVIDER, USER INPUTS and WORKFLOW LOGIC once each, in this order; the first two may be empty."
+)
+# A faulty line still opens or closes what it was meant to, or every line after it would be reported too.
+_STAND_INS = (
+    (r"step(?![a-z])|\W+step\b", "Step {label}:"),
+    (r"else *if\b|elif\b|otherwise +if\b", "OTHERWISE IF x THEN"),
+    (r"else\b|otherwise\b", "OTHERWISE"),
+    (r"end(\b|_|if|for|repeat|loop|while)", "END"),
+    (r"(for|foreach|repeat|while|loop)\b", "FOR EACH x IN x"),
+    (r"(in +)?parallel\b", "IN PARALLEL"),
+    (r"if\b(?!.*\bfail)(?!.*\bthen +\w)", "IF x THEN"),
+    (r"until\b", "UNTIL x"),
+    (r"(use|run)\b", "USE x.x"),
+    (r"set\b", "SET x TO x"),
+    (r"(ask|approve)\b", "ASK x"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ReadLine:
+    line: Line
+    syntax: Syntax | None
+    """None for a comment."""
+    level: int
+    """How far it is indented in the canonical layout."""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    plan: WorkflowPlan
+    """Without its sub-plans. Where there are diagnostics, only as much as could be read."""
+    diagnostics: list[Diagnostic]
+    lines: list[ReadLine]
+
+
+def read_document(text: str) -> Document:
+    """Raises PlanError only where the text is past a limit."""
+    return _DocumentReader(text).read()
+
+
+class _DocumentReader:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._report = Report(text)
+        self._section: Section = "top"
+        self._seen: dict[Section, int] = {}
+        self._title: str | None = None
+        self._grants: list[Grant] = []
+        self._limits: list[Limit] = []
+        self._inputs: list[Input] = []
+        self._logic = Logic()
+
+    def read(self) -> Document:
+        lines = [self._line(line) for line in scan(self._text, self._report)]
+        logic = self._logic
+        logic.finish()
+        self._check_headings()
+        if not (logic.steps or logic.results or self._report.diagnostics):
+            hint = "Add a step, such as `Step 1: Say what to do`."
+            self._report.add(self._seen["logic"], "empty_plan", "WORKFLOW LOGIC has no steps.", hint)
+        plan = WorkflowPlan(
+            self._title,
+            tuple(self._grants),
+            tuple(self._limits),
+            tuple(self._inputs),
+            tuple(logic.remedies),
+            tuple(logic.steps),
+            tuple(logic.results),
+            self._text,
+        )
+        return Document(plan, self._report.diagnostics, lines)
+
+    def _line(self, line: Line) -> ReadLine:
+        if not line.code:
+            return ReadLine(line, None, 0)
+        if line.description is not None and self._section != "logic":
+            self._enter_unannounced("logic", line)
+        if line.unclosed is not None:
+            explain_unclosed(line.unclosed, self._text, self._report)
+            return self._stand_in(line)
+        syntax = match(self._section, line.code)
+        if isinstance(syntax, Mismatch):
+            if not self._belongs_elsewhere(line):
+                explain(self._section, line, self._text, syntax, self._report)
+                return self._stand_in(line)
+            return ReadLine(line, None, 0)
+        return self._take(line, syntax, self._text[line.start : line.start + len(line.code)])
+
+    def _take(self, line: Line, syntax: Syntax, written: str) -> ReadLine:
+        reader = ClauseReader(written, line.code, line.start, self._report)
+        level = 1
+        match kind(syntax):
+            case "Heading":
+                self._enter(_SECTIONS[" ".join(syntax.words.rstrip(":").upper().split())], line)
+                level = 0
+            case "Title":
+                if self._title is not None:
+                    reader.problem(syntax, "repeated_clause", "The plan already has a title.", "Keep one of the two.")
+                self._title, level = reader.plain_text(syntax.text), 0
+            case "Grant":
+                self._grants.append(reader.grant(syntax))
+            case "Limit":
+                self._limits.append(reader.limit(syntax))
+            case "Input":
+                self._inputs.append(reader.input(syntax))
+            case _:
+                level = self._logic.add(syntax, reader, line.description or "")
+                if self._logic.depth > DEEPEST_NESTING:
+                    refuse_deep_blocks(line.start, self._report)
+        return ReadLine(line, syntax, level)
+
+    def _stand_in(self, line: Line) -> ReadLine:
+        if self._section == "logic":
+            code = next((code for pattern, code in _STAND_INS if re.match(pattern, line.code, re.I)), None)
+            if code is None and self._logic.awaits_body and not re.match(r"(save|check)\b", line.code, re.I):
+                code = "USE x.x"
+            if code:
+                code = code.format(label=f"0.0.{line.start}")
+                self._take(Line(line.start, code), match("logic", code), code)
+        return ReadLine(line, None, 0)
+
+    def _enter(self, section: Section, line: Line) -> None:
+        if section in self._seen or _ORDER.index(section) < _ORDER.index(self._section):
+            message = f"{HEADINGS[section]} cannot come after {HEADINGS[self._section]}."
+            self._report.add(line.start, "misplaced_section", message, _ORDER_HINT)
+        self._seen.setdefault(section, line.start)
+        self._section = section
+
+    def _enter_unannounced(self, section: Section, line: Line) -> None:
+        if section not in self._seen:
+            message = f"This line belongs under the heading {HEADINGS[section]}, which is missing above it."
+            self._report.add(line.start, "missing_section", message, _ORDER_HINT)
+        self._seen.setdefault(section, line.start)
+        self._section = section
+
+    def _belongs_elsewhere(self, line: Line) -> bool:
+        """Reports a misspelt heading, or a good line that stands in the wrong section."""
+        words = " ".join(line.code.strip("*:[] ").upper().split())
+        if re.fullmatch(r"PROVIDERS?|(USER[ _]?)?INPUTS?|(WORKFLOW[ _]?)?LOGIC|STEPS", words):
+            section: Section = "provider" if "PROV" in words else "inputs" if "INPUT" in words else "logic"
+            hint = nearest(words, [HEADINGS[section]]) or f"Write {HEADINGS[section]}."
+            self._report.add(line.start, "unknown_section", f"`{line.code}` is not a heading of AOL.", hint)
+            self._enter(section, line)
+            return True
+        for section in ("provider", "logic"):
+            if section == self._section or isinstance(match(section, line.code), Mismatch):
+                continue
+            if section in self._seen:
+                message = f"This line belongs under {HEADINGS[section]}."
+                self._report.add(line.start, "misplaced_clause", message, "Move it there.")
+            else:
+                self._enter_unannounced(section, line)
+                self._line(line)
+            return True
+        return False
+
+    def _check_headings(self) -> None:
+        for section, heading in HEADINGS.items():
+            if section not in self._seen:
+                later = [offset for seen, offset in self._seen.items() if _ORDER.index(seen) > _ORDER.index(section)]
+                offset = min(later, default=len(self._text.rstrip()))
+                self._report.add(offset, "missing_section", f"The heading {heading} is missing.", _ORDER_HINT)

@@ -1,0 +1,211 @@
+"""Cuts a plan into logical lines, and refuses one that is past the limits before the grammar sees it.
+
+A line's `code` is as long as the text it came from, so that positions carry over. In it comments and odd
+spaces are blanks, texts are `"___"`, and letters outside ASCII are `_`.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from paws_aol.source import DEEPEST_NESTING, LONGEST_CHAIN, MOST_STEPS, Report
+
+QUOTES = '"“”„'
+# An insertion may hold quotes of its own: "{row["odd field"]}".
+_INSERTION = r'\{[^{}"\n\[]++(?:\[(?:\d++|"[^"\n]*+")\][^{}"\n\[]*+)++\}'
+_TEXT = re.compile(
+    r'"""(?:\\[\s\S]|[^"\\]++|"(?!""(?!")))*+"""'
+    r"|[“”„]{3}(?:\\[\s\S]|[^“”\\]++|[“”](?![“”]{2}(?![“”])))*+[“”]{3}"
+    rf'|(?![{QUOTES}]{{3}})(?:"(?:\\.|{_INSERTION}|[^"\\\n])*+"'
+    r"|“(?:\\.|“[^“”\n]*+”|[^”\\\n])*+”"
+    rf"|[{QUOTES}](?:\\.|[^{QUOTES}\\\n])*+[{QUOTES}])"
+    r'|"[“”]{2}(?:\\.|[^"\\\n])*+"'
+)
+_LANDMARK = re.compile(rf"[{QUOTES}\[\](){{}}\n]|#.*|'[^'\n]*+'")
+_SPACE = re.compile(r"\s*+")
+_STEP = re.compile(r"step +[0-9]+(?:\.[0-9]+)* *:?", re.I)
+_FENCE = re.compile(r"(?:`{3,}+|~{3,}+) *+[\w-]*+ *+$", re.M)
+_HEADING = re.compile(r"(?:provider|user +inputs|workflow +logic) *:?$", re.I)
+# What no value can begin with, so that an open bracket or a stray comma does not swallow the rest of the plan.
+_NEW_CLAUSE = re.compile(
+    r"""step\ +\d | save\ +as\b | use\ +[\w-]+\. | (?:with|result|resource)\ +\w+\ *: | user\ +inputs | workflow\ +logic
+    | (?:check|if|set|collect|until|timeout)\ +(?!(?:at\ +a\ +time|of)\b)\w | for\ +each\b | needs\ +approval
+    | undo\ +using | safe\ +to | ``` | ~~~""",
+    re.I | re.X,
+)
+_CLAUSE_WORD = re.compile(
+    r"(?:step|use|run|for|repeat|in +parallel|if|otherwise|end|set|approve|ask|wait|stop|finish|save|check|collect"
+    r"|until|result)\b|[#`~\n]|\Z",
+    re.I,
+)
+_OPENS_BLOCK = re.compile(r"for +each\b|repeat +[^ :]|in +parallel\b|if\b.*\bthen *:?$", re.I)
+_BARE_STEP = re.compile(r"(?:set|wait|stop|finish)\b(?! *:)", re.I)
+_LINK = re.compile(r"[-+*/]|\bof\b|\.(?![0-9])|\[[0-9]+\]", re.I)
+
+
+@dataclass(slots=True)
+class Line:
+    start: int
+    code: str
+    """Empty for a line that is only a comment."""
+    comments: list[tuple[int, str]] = field(default_factory=list)
+    description: str | None = None
+    """What follows the number, on a Step line."""
+    unclosed: int | None = None
+    """Where a quote or bracket opens that is never closed."""
+
+
+class _Plainer(dict[int, str]):
+    def __missing__(self, point: int) -> str:
+        letter = chr(point)
+        if letter != "\n" and (letter.isspace() or letter in "\u200b\u200e\u200f\u2060\ufeff"):
+            letter = " "
+        elif not letter.isascii() and (f"_{letter}".isidentifier() or letter in "\u200c\u200d"):
+            letter = "_"
+        self[point] = letter
+        return letter
+
+
+def scan(text: str, report: Report) -> list[Line]:
+    scanner = _Scanner(text, report)
+    lines: list[Line] = []
+    fences: list[int] = []
+    steps = depth = 0
+    awaits_body = False
+    while (line := scanner.next_line()) is not None:
+        if _FENCE.match(line.code):
+            fences.append(len(lines))
+            continue
+        lines.append(line)
+        if not line.code:
+            continue
+        opens = _OPENS_BLOCK.match(line.code) is not None
+        depth = max(0, depth + opens - (line.code[:4].lower() in ("end", "end ")))
+        steps += line.description is not None or (not awaits_body and (opens or bool(_BARE_STEP.match(line.code))))
+        awaits_body = line.description is not None
+        if steps > MOST_STEPS:
+            hint = "Use a loop for steps that repeat, or split the plan and join the parts with RUN."
+            report.refuse(line.start, "too_many_steps", f"The plan has more than {MOST_STEPS:,} steps.", hint)
+        if depth > DEEPEST_NESTING:
+            refuse_deep_blocks(line.start, report)
+        if is_long_chain(line.code):
+            refuse_long_chain(line.start, report)
+    return _within_fence(lines, fences, report)
+
+
+def scan_insertion(text: str) -> str | None:
+    """The code for what stands between two braces in a text, or None if it cannot be a value."""
+    if is_long_chain(text) or sum(map(text.count, "([")) > DEEPEST_NESTING:
+        return None
+    line = _Scanner(text, Report("")).next_line()
+    return line.code if line and line.unclosed is None and len(line.code) == len(text) else None
+
+
+def is_long_chain(code: str) -> bool:
+    if len(code) <= LONGEST_CHAIN:
+        return False
+    pieces = re.split(r",|\b(?:and|or)\b", code, flags=re.I)
+    return any(len(piece) > LONGEST_CHAIN and len(_LINK.findall(piece)) > 2 * LONGEST_CHAIN for piece in pieces)
+
+
+def refuse_long_chain(offset: int, report: Report) -> NoReturn:
+    message = f"This value chains more than {LONGEST_CHAIN} operations."
+    report.refuse(offset, "too_deep", message, "Work out parts of it first, with SET.")
+
+
+def refuse_deep_blocks(offset: int, report: Report) -> NoReturn:
+    hint = "Check that each block has its END, or move the inner steps to a plan of their own and RUN it."
+    report.refuse(offset, "too_deep", f"Blocks are nested more than {DEEPEST_NESTING} deep.", hint)
+
+
+def _within_fence(lines: list[Line], fences: list[int], report: Report) -> list[Line]:
+    """Leaves out, and reports, whatever stands outside a Markdown fence."""
+    heading = next((index for index, line in enumerate(lines) if _HEADING.match(line.code)), None)
+    if not fences or heading is None:
+        return lines
+    first = max((fence for fence in fences if fence <= heading), default=0)
+    last = min((fence for fence in fences if fence > heading), default=len(lines))
+    for outside in (lines[:first], lines[last:]):
+        if prose := next((line for line in outside if line.code), None):
+            hint = "Give the plan alone, or start each line of the other text with #."
+            report.add(prose.start, "text_outside_plan", "This text stands outside the plan's Markdown fence.", hint)
+    return [line for index, line in enumerate(lines) if first <= index < last or not line.code]
+
+
+class _Scanner:
+    def __init__(self, text: str, report: Report) -> None:
+        self._text = text + "\n"
+        self._plain = self._text.translate(_Plainer())
+        self._report = report
+        self._at = 0
+
+    def next_line(self) -> Line | None:
+        start = self._skip_space(self._at)
+        if start >= len(self._text):
+            return None
+        if self._text[start] == "#":
+            self._at = self._text.index("\n", start)
+            return Line(start, "", [(start, self._text[start : self._at].rstrip())])
+        if step := _STEP.match(self._plain, start):
+            return Line(start, step.group().rstrip(), description=self._description(step.end()))
+        return self._clause(start)
+
+    def _skip_space(self, offset: int) -> int:
+        found = _SPACE.match(self._plain, offset)
+        return found.end() if found else offset
+
+    def _description(self, start: int) -> str:
+        pieces = []
+        while True:
+            self._at = self._text.index("\n", start)
+            pieces.append(self._text[start : self._at].strip())
+            start = self._skip_space(self._at)
+            if not pieces[-1].endswith(",") or _CLAUSE_WORD.match(self._plain, start):
+                return " ".join(pieces)
+
+    def _clause(self, start: int) -> Line:
+        line = Line(start, "")
+        pieces: list[str] = []
+        brackets: list[int] = []
+        at, last = start, ""
+        while found := _LANDMARK.search(self._plain, at):
+            between, mark, here = self._plain[at : found.start()], found.group(), found.start()
+            last = between.rstrip()[-1:] or last
+            if mark == "\n":
+                at = self._skip_space(here)
+                if not (brackets or last == ",") or line.unclosed is not None or _NEW_CLAUSE.match(self._plain, at):
+                    pieces.append(between)
+                    break
+                mark = " " * (at - here)
+            elif mark[0] == "#":
+                line.comments.append((here, self._text[here : found.end()].rstrip()))
+                mark = " " * len(mark)
+            else:
+                last = mark
+                if mark in QUOTES:
+                    mark = self._quoted(here, line)
+                elif mark in "([{":
+                    brackets.append(here)
+                    self._check_depth(brackets)
+                elif mark in ")]}" and brackets:
+                    brackets.pop()
+            pieces += (between, mark)
+            at = here + len(mark)
+        self._at = at
+        line.code = "".join(pieces).rstrip()
+        if brackets and line.unclosed is None:
+            line.unclosed = brackets[-1]
+        return line
+
+    def _quoted(self, start: int, line: Line) -> str:
+        if text := _TEXT.match(self._text, start):
+            return '"' + "_" * (text.end() - start - 2) + '"'
+        line.unclosed = start
+        triple = all(letter in QUOTES for letter in self._text[start : start + 3])
+        end = len(self._text) - 1 if triple else self._text.index("\n", start)
+        return '"' + "_" * (end - start - 1)
+
+    def _check_depth(self, brackets: list[int]) -> None:
+        if len(brackets) > DEEPEST_NESTING:
+            message = f"Brackets are nested more than {DEEPEST_NESTING} deep."
+            self._report.refuse(brackets[-1], "too_deep", message, "Name the inner parts first, with SET.")

@@ -1,0 +1,109 @@
+"""A plan's text: decoding it, its limits, and saying where in it a problem lies."""
+
+import codecs
+import re
+from bisect import bisect_right
+from typing import NoReturn, TypedDict
+
+from paws_schemas.diagnostics import Diagnostic, PlanError
+
+MOST_BYTES = 1_000_000
+MOST_BYTES_ENCODED = 4 * MOST_BYTES + 4
+"""UTF-32 takes four bytes where UTF-8 may take one."""
+MOST_STEPS = 5_000
+DEEPEST_NESTING = 32
+LONGEST_CHAIN = 128
+"""Operators and fields in a row deepen a value's tree, which the checker and the executor walk by recursion."""
+MOST_PROBLEMS = 200
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+
+
+class Place(TypedDict):
+    line: int
+    column: int
+
+
+class Report:
+    """The problems found in one text."""
+
+    def __init__(self, text: str) -> None:
+        self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._found: list[Diagnostic] = []
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return sorted(self._found, key=lambda found: (found.line, found.column))
+
+    def place(self, offset: int) -> Place:
+        line = bisect_right(self._line_starts, offset)
+        return {"line": line, "column": offset - self._line_starts[line - 1] + 1}
+
+    def add(self, offset: int, code: str, message: str, hint: str) -> None:
+        if len(self._found) == MOST_PROBLEMS:
+            message = f"Reading stopped here, after {MOST_PROBLEMS} problems."
+            self.refuse(offset, "too_many_problems", message, "Mend those above, and check that this file is a plan.")
+        self._note(offset, code, message, hint)
+
+    def refuse(self, offset: int, code: str, message: str, hint: str) -> NoReturn:
+        """For a problem after which there is no reading on."""
+        self._note(offset, code, message, hint)
+        raise PlanError(self.diagnostics)
+
+    def _note(self, offset: int, code: str, message: str, hint: str) -> None:
+        self._found.append(Diagnostic(severity="error", code=code, message=message, hint=hint, **self.place(offset)))
+
+
+def decode(source: str | bytes) -> str:
+    """The text, without a byte order mark and with plain line ends."""
+    if len(source) > MOST_BYTES_ENCODED:
+        _refuse_size()
+    text = _plain(source if isinstance(source, str) else _decode_bytes(source))
+    if len(text.encode("utf-8", "replace")) > MOST_BYTES:
+        _refuse_size()
+    if found := _NOT_TEXT.search(text):
+        message = f"The plan holds U+{ord(found.group()):04X}, which is not a character of text."
+        Report(text).refuse(found.start(), "bad_encoding", message, "Remove it, and save the plan as UTF-8 text.")
+    return text
+
+
+def excerpt(text: str, longest: int = 40) -> str:
+    """Enough of the user's text to recognise it, on one line and safe to print."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in text[:longest])
+    return shown + "…" if len(text) > longest else shown
+
+
+def _plain(text: str) -> str:
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding_of(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    # UTF-16 without a mark: every second byte of the keywords is zero.
+    even, odd = data[0:4000:2].count(0), data[1:4000:2].count(0)
+    if max(even, odd) > min(len(data), 4000) // 8:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return "utf-8"
+
+
+def _decode_bytes(data: bytes) -> str:
+    encoding = _encoding_of(data)
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        before = _plain(data[: error.start].decode(encoding, "replace"))
+        message = f"The plan is not {encoding.upper()} text: byte 0x{data[error.start]:02X} cannot be read."
+    Report(before).refuse(len(before), "bad_encoding", message, "Save the plan as UTF-8.")
+
+
+def _refuse_size() -> NoReturn:
+    hint = "Move long data into a file that the plan reads, or split the plan and join the parts with RUN."
+    Report("").refuse(0, "too_large", "The plan is larger than 1 MB.", hint)

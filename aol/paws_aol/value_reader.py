@@ -1,0 +1,233 @@
+"""Turns the values and conditions of one matched line into nodes."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any, Literal, cast
+
+from paws_aol import expressions as ex
+from paws_aol.grammar import Mismatch, Syntax, kind, match, span
+from paws_aol.plan import Binding, ToolName
+from paws_aol.scanner import refuse_long_chain, scan_insertion
+from paws_aol.source import LONGEST_CHAIN, Place, Report, excerpt
+from paws_aol.texts import read_text
+from paws_aol.units import read_number
+
+CONSTANTS = {"true": True, "false": False, "nothing": None, "null": None}
+
+_DIGITS_AND_UNIT = re.compile(r"[-+.\w]+")
+_LONGEST_INDEX = 18
+
+
+class ValueReader:
+    def __init__(self, text: str, code: str, offset: int, report: Report) -> None:
+        """`text` is the line as written, `code` the same as scanned, and `offset` its position in the plan."""
+        self._text = text
+        self._code = code
+        self._offset = offset
+        self._report = report
+        self._in_json = False
+
+    def place(self, syntax: Syntax) -> Place:
+        return self._report.place(self._offset + span(syntax)[0])
+
+    def problem(self, syntax: Syntax, code: str, message: str, hint: str) -> None:
+        self._report.add(self._offset + span(syntax)[0], code, message, hint)
+
+    def written(self, syntax: Syntax) -> str:
+        start, end = span(syntax)
+        return self._text[start:end]
+
+    def binding(self, syntax: Syntax) -> Binding:
+        name = self.written(syntax)
+        if name.lower() in CONSTANTS:
+            message = f"`{name}` is a value, so nothing could refer to this name."
+            self.problem(syntax, "bad_name", message, "Choose another name.")
+        return Binding(name, **self.place(syntax))
+
+    def tool(self, syntax: Syntax) -> ToolName:
+        extension, _, tool = self.written(syntax).partition(".")
+        return ToolName(extension, tool, **self.place(syntax))
+
+    def plain_text(self, syntax: Syntax) -> str:
+        """A text in which braces insert nothing."""
+        return "".join(map(str, read_text(self.written(syntax), None, in_json=self._in_json)))
+
+    def text(self, syntax: Syntax, depth: int = 0) -> ex.Text:
+        def insert(inside: str, position: int) -> ex.Value | None:
+            return self._insertion(inside, self._offset + span(syntax)[0] + position, depth)
+
+        return ex.Text(read_text(self.written(syntax), insert, in_json=self._in_json), **self.place(syntax))
+
+    def number(self, syntax: Syntax) -> ex.Number:
+        start, end = span(syntax)
+        # A number and its unit may stand on two lines of a list, with a comment between them.
+        words = _DIGITS_AND_UNIT.finditer(self._code, start, end)
+        written = " ".join(self._text[word.start() : word.end()] for word in words)
+        value = read_number(written)
+        if value is None:
+            hint = "Use a number below 1e308, or put it in quotes to keep it as text."
+            self.problem(syntax, "bad_number", f"`{excerpt(written)}` is too large or too long for a number.", hint)
+        return ex.Number(1 if value is None else value, written, **self.place(syntax))
+
+    def pairs(self, pairs: Iterable[Syntax], depth: int = 0) -> tuple[ex.Pair, ...]:
+        return tuple(self.pair(pair, depth) for pair in pairs)
+
+    def pair(self, syntax: Syntax, depth: int = 0) -> ex.Pair:
+        name = self.written(syntax.key) if syntax.key else self.plain_text(syntax.text)
+        return ex.Pair(name, self.value(syntax.value, depth), **self.place(syntax))
+
+    def optional(self, syntax: Syntax | None) -> ex.Value | None:
+        return None if syntax is None else self.value(syntax)
+
+    def value(self, syntax: Syntax, depth: int = 0) -> ex.Value:
+        operands = syntax.operands
+        depth += len(operands)
+        # Each term is a product, with the sign that comes before it.
+        terms: list[tuple[Any, ex.Value]] = [("+", self._operand(operands[0], depth))]
+        for index in range(1, len(operands)):
+            operator: Any = self._code[span(operands[index - 1])[1] : span(operands[index])[0]].strip()
+            right = self._operand(operands[index], depth)
+            if operator in "+-":
+                terms.append((operator, right))
+            else:
+                sign, left = terms.pop()
+                terms.append((sign, ex.Arithmetic(operator, left, right, line=left.line, column=left.column)))
+        total = terms[0][1]
+        for sign, term in terms[1:]:
+            total = ex.Arithmetic(sign, total, term, line=total.line, column=total.column)
+        return total
+
+    def condition(self, syntax: Syntax, *, in_check: bool = False) -> ex.Condition:
+        alternatives = [
+            _joined("and", [self._test(test, in_check) for test in conjunction.tests])
+            for conjunction in syntax.alternatives
+        ]
+        return _joined("or", alternatives)
+
+    def _operand(self, syntax: Syntax, depth: int) -> ex.Value:
+        depth += len(syntax.prefixes) + len(syntax.members)
+        if depth > LONGEST_CHAIN:
+            refuse_long_chain(self._offset + span(syntax)[0], self._report)
+        value = self._atom(syntax.atom, depth)
+        for member in syntax.members:
+            value = ex.Member(value, self._key(member), **self.place(syntax.atom))
+        for prefix in reversed(syntax.prefixes):
+            word: Any = prefix.word and prefix.word.lower()
+            if prefix.position:
+                value = ex.Pick(self.value(prefix.position, depth), value, **self.place(prefix))
+            elif prefix.position_name:
+                value = ex.Pick(self._atom(prefix.position_name, depth), value, **self.place(prefix))
+            elif word in ("first", "last"):
+                value = ex.Pick(word, value, **self.place(prefix))
+            else:
+                value = ex.Measure(word, value, **self.place(prefix))
+        return value
+
+    def _key(self, member: Syntax) -> str | int:
+        if not member.index:
+            return self.written(member.key) if member.key else self.plain_text(member.text)
+        digits = self.written(member.index)
+        if len(digits) > _LONGEST_INDEX:
+            self.problem(member.index, "bad_number", "No list has so many items.", "Use a smaller position.")
+        return int(digits[:_LONGEST_INDEX])
+
+    def _atom(self, syntax: Syntax, depth: int) -> ex.Value:
+        match kind(syntax):
+            case "Text":
+                return self.text(syntax, depth)
+            case "Number":
+                return self.number(syntax)
+            case "Name":
+                name = self.written(syntax)
+                if name.lower() in CONSTANTS:
+                    return ex.Constant(CONSTANTS[name.lower()], **self.place(syntax))
+                return ex.Name(name, **self.place(syntax))
+            case "List":
+                return ex.ListOf(tuple(self.value(item, depth) for item in syntax.items), **self.place(syntax))
+            case "Record":
+                return self._record(syntax, depth)
+            case _:
+                return self.value(syntax.value, depth)
+
+    def _record(self, syntax: Syntax, depth: int) -> ex.RecordOf:
+        outer = self._in_json
+        self._in_json = outer or is_json_with_escapes(self.written(syntax))
+        record = ex.RecordOf(self.pairs(syntax.pairs, depth), **self.place(syntax))
+        self._in_json = outer
+        return record
+
+    def _insertion(self, inside: str, offset: int, depth: int) -> ex.Value | None:
+        first, *fields = inside.split(".")
+        if len(fields) < LONGEST_CHAIN - depth and all(word.isidentifier() for word in (first, *fields)):
+            value: ex.Value = ex.Name(first, **self._report.place(offset))
+            for key in fields:
+                value = ex.Member(value, key, line=value.line, column=value.column)
+            return None if first.lower() in CONSTANTS else value
+        inside = inside.replace('\\"', '"')
+        code = scan_insertion(inside)
+        syntax = match("insertion", code) if code else None
+        if code is None or syntax is None or isinstance(syntax, Mismatch) or not _is_reference(syntax):
+            return None
+        return ValueReader(inside, code, offset, self._report).value(syntax, depth)
+
+    def _test(self, syntax: Syntax, in_check: bool) -> ex.Condition:
+        if syntax.group:
+            return self.condition(syntax.group, in_check=in_check)
+        subject, predicate, place = self.value(syntax.subject), syntax.predicate, self.place(syntax)
+        if predicate is None:
+            return ex.IsTrue(subject, **place)
+        if kind(predicate) == "Satisfies":
+            return self._satisfies(syntax, subject, in_check)
+        negated = bool(predicate.negated)
+        if kind(predicate) == "Exists":
+            return ex.Quality("exists", subject, negated, **place)
+        if kind(predicate) == "Contains":
+            return ex.Compare("contains", subject, self.value(predicate.other), negated, **place)
+        if predicate.low:
+            return ex.Between(subject, self.value(predicate.low), self.value(predicate.high), negated, **place)
+        if predicate.format:
+            return ex.HasFormat(subject, self.written(predicate.format).lstrip(".").lower(), negated, **place)
+        if predicate.quality:
+            return ex.Quality(predicate.quality.lower(), subject, negated, **place)
+        relation = cast(Any, " ".join((predicate.relation or "is").lower().split()))
+        return ex.Compare(relation, subject, self.value(predicate.other), negated, **place)
+
+    def _satisfies(self, test: Syntax, subject: ex.Value, in_check: bool) -> ex.Satisfies:
+        syntax = test.predicate
+        if not in_check:
+            hint = "Ask the judge in a step's CHECK, and let a remedy such as `skip` decide what follows."
+            self.problem(syntax, "satisfies_outside_check", "`satisfies` can stand only in a CHECK.", hint)
+        criterion = self.value(syntax.criterion)
+        if syntax.confidence is None:
+            return ex.Satisfies(subject, criterion, **self.place(test))
+        confidence = self.number(syntax.confidence).value
+        if not 0 <= confidence <= 1:
+            message = "A confidence lies between 0 and 1."
+            self.problem(syntax.confidence, "bad_number", message, "For 70%, write `with confidence 0.7`.")
+        return ex.Satisfies(subject, criterion, float(confidence), **self.place(test))
+
+
+def is_json_with_escapes(written: str) -> bool:
+    """A record that is strict JSON keeps JSON's escapes. Elsewhere `\\b` and `\\r` belong to paths and patterns."""
+    if "\\" not in written:
+        return False
+    try:
+        json.loads(written)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_reference(syntax: Syntax) -> bool:
+    if len(syntax.operands) != 1:
+        return False
+    operand = syntax.operands[0]
+    if kind(operand.atom) == "Group":
+        return bool(operand.members or operand.prefixes)
+    return kind(operand.atom) == "Name" and operand.atom.token.lower() not in CONSTANTS
+
+
+def _joined(word: Literal["and", "or"], parts: list[ex.Condition]) -> ex.Condition:
+    first = parts[0]
+    return first if len(parts) == 1 else ex.Joined(word, tuple(parts), line=first.line, column=first.column)
