@@ -51,7 +51,7 @@ def measure(path: Path) -> MediaInfo:
         return replace(info, width=width, height=height)
     if info.kind == "picture":
         with open_picture(path, format) as picture:
-            return _measure_picture(info, picture)
+            return _measure_picture(info, picture, path)
     if format == "pdf":
         with open_pdf(path) as document:
             return replace(info, pages=len(document))
@@ -76,7 +76,7 @@ def stored_duration(path: Path, format: str) -> float:
     return round(max(0.0, end - max(0.0, start)), 3)
 
 
-def _measure_picture(info: MediaInfo, picture: Image) -> MediaInfo:
+def _measure_picture(info: MediaInfo, picture: Image, path: Path) -> MediaInfo:
     width, height = picture.size
     # Asking a PNG for its EXIF decodes all of it, unless the header has shown some.
     if (info.format != "png" or "exif" in picture.info) and picture.getexif().get(_EXIF_ORIENTATION) in _ON_ITS_SIDE:
@@ -87,7 +87,7 @@ def _measure_picture(info: MediaInfo, picture: Image) -> MediaInfo:
     from PIL import ImageSequence
 
     pauses = []
-    deadline = Deadline(Path(str(getattr(picture, "filename", ""))))
+    deadline = Deadline(path)
     for frame in ImageSequence.Iterator(picture):
         deadline.check()
         frame.load()

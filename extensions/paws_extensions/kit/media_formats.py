@@ -1,6 +1,5 @@
 """What a file is, judged from its bytes and never from its name. Needs only the core dependencies."""
 
-import codecs
 import json
 import re
 import stat
@@ -8,7 +7,8 @@ import zipfile
 from pathlib import Path
 from typing import Literal
 
-from paws_schemas.errors import PawsError
+from paws_extensions.kit.text import encoding_of_file, tidy
+from paws_schemas.errors import PawsError, UsageError
 
 Kind = Literal["picture", "video", "audio", "document", "archive", "text", "other"]
 
@@ -66,14 +66,6 @@ _ZIP_MEMBERS = {
     "xl/workbook.xml": "xlsx",
     "ppt/presentation.xml": "pptx",
 }
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_CONTROL_BYTES = re.compile(rb"[\x00-\x06\x0e-\x19\x1c\x1d]")
 _FIRST_TAG = re.compile(r"(?>\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*+<(?:\w+:)?(\w+)", re.S | re.I)
 
 
@@ -116,10 +108,11 @@ def read_text(path: Path, limit: int | None = None) -> str:
     if limit is None and file_size(path) > MAX_TEXT_BYTES:
         raise MediaError("too_large", f"{path.name} is over {MAX_TEXT_BYTES // 10**6} MB, too large to read as text.")
     data = read_head(path, limit or MAX_TEXT_BYTES)
-    text = _decode(data, whole=limit is None or len(data) < limit)
-    if text is None:
-        raise BrokenMedia(path, "it holds bytes that are not text")
-    return text
+    try:
+        # An excerpt may end in the middle of a character.
+        return tidy(data.decode(encoding_of_file(path), "ignore" if limit else "strict"))
+    except (UsageError, UnicodeDecodeError):
+        raise BrokenMedia(path, "it holds bytes that are not text") from None
 
 
 def sniff(path: Path) -> str:
@@ -130,27 +123,11 @@ def sniff(path: Path) -> str:
     for name, signature in _SIGNATURES.items():
         if re.match(signature, head, re.S):
             return _zip_format(path) if name == "zip" else name
-    text = _decode(head, whole=len(head) < HEAD_BYTES)
-    return "unknown" if text is None else _text_format(path, text.lstrip())
-
-
-def _decode(data: bytes, *, whole: bool) -> str | None:
-    marked = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
-    if not marked and _CONTROL_BYTES.search(data):
-        return None
     try:
-        return codecs.getincrementaldecoder(marked or "utf-8")().decode(data, final=whole)
-    except UnicodeDecodeError:
-        if marked:
-            return None
-    from charset_normalizer import from_bytes
-
-    guesses = from_bytes(data)
-    best = guesses.best()
-    # Short Western text fits many code pages equally well, and this one is by far the commonest.
-    if best is None or any("cp1252" in guess.could_be_from_charset and guess.chaos <= best.chaos for guess in guesses):
-        return data.decode("cp1252", errors="replace")
-    return str(best)
+        text = read_text(path, HEAD_BYTES)
+    except BrokenMedia:
+        return "unknown"
+    return _text_format(path, text.lstrip())
 
 
 def _zip_format(path: Path) -> str:

@@ -1,0 +1,134 @@
+"""What a file looks like: a few small pictures of it, whether it is a picture, a video or a PDF."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from paws_extensions.kit.media import MediaInfo
+from paws_extensions.kit.media_formats import BrokenMedia
+from paws_extensions.kit.media_open import Deadline, open_pdf, open_picture, open_streams, video_stream
+
+if TYPE_CHECKING:
+    from av import VideoFrame
+    from PIL.Image import Image
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    picture: Image
+    """RGB or RGBA, and the right way up."""
+    place: str = ""
+    """Such as `at 2.5 s` or `page 3`."""
+
+
+def is_visible(info: MediaInfo) -> bool:
+    return info.kind in ("picture", "video") or info.format == "pdf"
+
+
+def views(path: Path, info: MediaInfo, *, count: int, side: int) -> list[View]:
+    """At most `count` views spread evenly through the file, none longer than `side` pixels."""
+    if info.format == "pdf":
+        return _pages(path, count, side)
+    if info.kind == "video":
+        return _frames(path, info, count, side)
+    deadline, found = Deadline(path), []
+    with open_picture(path, info.format) as picture:
+        frames = getattr(picture, "n_frames", 1) if info.format != "jpg" else 1
+        for number in _spread(frames, count):
+            deadline.check()
+            picture.seek(number)
+            found.append(View(_small(picture, side), f"frame {number + 1}" if frames > 1 else ""))
+    return found
+
+
+def on_background(picture: Image, colour: str) -> Image:
+    if picture.mode == "RGB":
+        return picture
+    from PIL import Image
+
+    return Image.alpha_composite(Image.new("RGBA", picture.size, colour), picture).convert("RGB")
+
+
+def as_jpeg(picture: Image) -> bytes:
+    shown = on_background(picture, "white")
+    if picture.mode == "RGBA" and shown.convert("L").histogram()[:240] == [0] * 240:
+        shown = on_background(picture, "dimgray")  # A white drawing would vanish.
+    buffer = io.BytesIO()
+    shown.save(buffer, "JPEG", quality=85)
+    return buffer.getvalue()
+
+
+def _spread(total: int, count: int) -> list[int]:
+    count = min(count, total)
+    return [round(number * (total - 1) / max(1, count - 1)) for number in range(count)]
+
+
+def _small(picture: Image, side: int) -> Image:
+    from PIL import ImageOps
+
+    picture.draft("RGB", (side, side))
+    if picture.mode.startswith("I"):
+        # Converting would cut every value down to 255, and leave a white page.
+        picture = picture.convert("I").point(lambda value: value * (1 / 257))
+    small = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    small.thumbnail((side, side))
+    ImageOps.exif_transpose(small, in_place=True)
+    return small
+
+
+def _pages(path: Path, count: int, side: int) -> list[View]:
+    deadline, found = Deadline(path), []
+    with open_pdf(path) as document:
+        for number in _spread(len(document), count):
+            deadline.check()
+            page = document[number]
+            bitmap = page.render(scale=side / max(page.get_size()))
+            found.append(View(bitmap.to_pil().convert("RGB"), f"page {number + 1}"))
+            bitmap.close()
+    return found
+
+
+def _frames(path: Path, info: MediaInfo, count: int, side: int) -> list[View]:
+    deadline, found = Deadline(path), []
+    with open_streams(path, info.format) as container:
+        stream = video_stream(container)
+        assert stream is not None and stream.time_base is not None
+        packets = ((each.pts, each.dts, each.duration, each.is_keyframe) for each in container.demux(stream))
+        keyframes, end = [], 0
+        for shown_at, decoded_at, length, is_keyframe in packets:
+            deadline.check()
+            if (tick := decoded_at if shown_at is None else shown_at) is not None:
+                end = max(end, tick + (length or 0))
+                keyframes += [tick] if is_keyframe else []
+    with open_streams(path, info.format) as container:
+        stream = video_stream(container)
+        assert stream is not None and stream.time_base is not None
+        start = stream.start_time or 0
+        frames: Iterator[VideoFrame] = container.decode(stream)
+        current, upcoming = next(frames, None), next(frames, None)
+        for number in range(count):
+            wanted = start + int((end - start) * (number + 0.5) / count)
+            passed = [tick for tick in keyframes if upcoming and (upcoming.pts or 0) < tick <= wanted]
+            # A transport stream has no index, so a seek may land where nothing decodes.
+            if passed and info.format != "ts":
+                container.seek(passed[-1], stream=stream)
+                frames = container.decode(stream)
+                current, upcoming = next(frames, current), next(frames, None)
+            while upcoming and (upcoming.pts or 0) <= wanted:
+                deadline.check()
+                current, upcoming = upcoming, next(frames, None)
+            if current is None:
+                raise BrokenMedia(path, "its video has no frames")
+            found.append(View(_picture_of(current, side), f"at {float((wanted - start) * stream.time_base):.1f} s"))
+    return found
+
+
+def _picture_of(frame: VideoFrame, side: int) -> Image:
+    scale = min(1, side / max(frame.width, frame.height))
+    width, height = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
+    picture: Image = frame.to_image(width=width, height=height, interpolation="AREA")  # type: ignore[no-untyped-call]
+    return picture.rotate(frame.rotation, expand=True)

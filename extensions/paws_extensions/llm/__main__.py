@@ -1,0 +1,3 @@
+from paws_extensions.llm.server import server
+
+server.run()
