@@ -1,0 +1,138 @@
+"""Gives a plan's inputs their values, from what the caller gave and from their defaults."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from paws_aol.evaluate import EvaluationError, constant, evaluate
+from paws_aol.expressions import Number
+from paws_aol.plan import Input, WorkflowPlan
+from paws_aol.units import SIZE_UNITS, TIME_UNITS, read_number, unit_of
+from paws_aol.values import is_number, kind_of
+from paws_aol.wording import abbreviate
+from paws_schemas.errors import UsageError
+from paws_schemas.facts import Query
+from paws_schemas.nearest import nearest
+
+_TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def bind_inputs(plan: WorkflowPlan, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The value of each input that is no resource. One UsageError reports all that is wrong."""
+    names = [declared.name for declared in plan.inputs]
+    known = f"Its inputs are: {', '.join(names)}." if names else "It takes no inputs."
+    problems = [
+        UsageError("unknown_input", f"The plan has no input `{name}`.", nearest(name, names) or known)
+        for name in given
+        if name not in names
+    ]
+    earlier = _EarlierInputs()
+    for declared in plan.inputs:
+        if declared.resource:
+            continue
+        try:
+            earlier.values[declared.name] = _bind(declared, given.get(declared.name), earlier)
+        except UsageError as problem:
+            problems.append(problem)
+            earlier.failed.add(declared.name)
+        except _FollowsFailure:
+            earlier.failed.add(declared.name)
+    if len(problems) > 1:
+        code = problems[0].code if len({problem.code for problem in problems}) == 1 else "bad_input"
+        raise UsageError(code, "\n".join(map(str, problems)))
+    if problems:
+        raise problems[0]
+    return earlier.values
+
+
+def resource_default(input: Input) -> str | list[str] | None:
+    """The file or files that a resource stands for unless the caller gives others. None where it names none."""
+    if input.default is None:
+        return None
+    hint = 'Write `resource name: "file"`, a list of files, or `required`.'
+    message = f"The resource `{input.name}` on line {input.line} does not name a file or a list of files."
+    try:
+        default = constant(input.default)
+    except EvaluationError as error:
+        raise UsageError("bad_input", f"{message} {error.message}", hint) from error
+    if default is None or isinstance(default, str):
+        return default
+    if isinstance(default, list) and all(isinstance(item, str) for item in default):
+        return default
+    raise UsageError("bad_input", message, hint)
+
+
+class _FollowsFailure(Exception):
+    """A default refers to an input that is already reported."""
+
+
+class _EarlierInputs:
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {}
+        self.failed: set[str] = set()
+
+    def lookup(self, name: str) -> Any:
+        if name in self.failed:
+            raise _FollowsFailure
+        return self.values[name]
+
+    def fact(self, query: Query) -> NoReturn:
+        raise EvaluationError("not_constant", "No file can be measured before the run starts.")
+
+
+def _bind(declared: Input, given: Any, earlier: _EarlierInputs) -> Any:
+    name = declared.name
+    if declared.default is None:
+        if given is None:
+            raise UsageError("missing_input", f"The input `{name}` is required.", "Give it a value.")
+        return given
+    if given is not None and not isinstance(given, str):
+        return given
+    try:
+        default = evaluate(declared.default, earlier)
+    except EvaluationError as error:
+        if given is not None:
+            return given
+        message = f"The default of `{name}` on line {declared.line} cannot be worked out. {error.message}"
+        hint = "A default may use only earlier inputs that are not resources. Mend it, or give the input a value."
+        raise UsageError("bad_input", message, hint) from error
+    if given is None:
+        return default
+    return given if default is None or isinstance(default, str) else _convert(declared, given, default)
+
+
+def _convert(declared: Input, text: str, default: Any) -> Any:
+    converted: Any
+    if isinstance(default, bool):
+        converted, hint = _TRUTHS.get(text.strip().lower()), "Give true or false."
+    elif is_number(default):
+        converted, hint = _number(declared, text.strip())
+    else:
+        example = '["a", "b"]' if isinstance(default, list) else '{"name": "value"}'
+        converted, hint = _json(text), f"Give it as JSON, like {example}."
+    if kind_of(converted) != kind_of(default):
+        message = f"The input `{declared.name}` takes {kind_of(default)}, and was given {abbreviate(text, 80)}."
+        raise UsageError("bad_input", message, hint)
+    return converted
+
+
+def _number(declared: Input, text: str) -> tuple[int | float | None, str]:
+    """A unit counts only where the default has one of its kind: `10 minutes` is no number of shots."""
+    written = declared.default.written if isinstance(declared.default, Number) else ""
+    units = next((units for units in (TIME_UNITS, SIZE_UNITS) if unit_of(written) in units), {})
+    number = read_number(text) if unit_of(text) in ("", *units) else None
+    return number, f"Write it like {written if units else '12 or 2.5'}, with a point for decimals and no separators."
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text, parse_constant=_finite, parse_float=_finite)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _finite(written: str) -> float:
+    if not math.isfinite(number := float(written)):
+        raise ValueError(written)
+    return number
