@@ -1,0 +1,123 @@
+"""Checks a USE or RUN step with its clauses and remedies."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from paws_aol.checker import shapes
+from paws_aol.checker.arguments import Arguments, Signature
+from paws_aol.checker.constants import check_amount
+from paws_aol.checker.findings import Findings
+from paws_aol.checker.inference import Inference
+from paws_aol.checker.scope import Given, Scope
+from paws_aol.checker.shapes import NOTHING, UNKNOWN, Shape
+from paws_aol.checker.tools import Tools
+from paws_aol.expressions import Pair
+from paws_aol.plan import Call, PlanPath, Remedy, Retry, Skip, Stop, ToolName, UseOther
+from paws_schemas.catalog import Access
+
+
+@dataclass(frozen=True)
+class SubPlan:
+    signature: Signature
+    needs: Mapping[str, tuple[Access, str]]
+
+
+class Calls:
+    def __init__(
+        self, scope: Scope, inference: Inference, tools: Tools, findings: Findings, sub_plans: Mapping[str, SubPlan]
+    ) -> None:
+        self._scope = scope
+        self._inference = inference
+        self._tools = tools
+        self._findings = findings
+        self._sub_plans = sub_plans
+        self._arguments = Arguments(inference, findings)
+        self._values_from_plan_remedies: Shape = ()
+
+    def check_plan_remedies(self, remedies: tuple[Remedy, ...]) -> None:
+        """They serve every call, so their arguments cannot be held against any one tool."""
+        self._values_from_plan_remedies = self._check_remedies(remedies, None, None)
+
+    def check(self, call: Call) -> None:
+        signature = self._signature(call.target)
+        self._check_call(signature, call.arguments, call.target)
+        if call.timeout:
+            check_amount(call.timeout, "TIMEOUT", self._inference, self._findings, above_zero=True)
+        if call.save_as:
+            # A remedy may see the value of any attempt, whichever tool made it.
+            self._scope.give(call.save_as, UNKNOWN)
+        own = signature.value if signature else UNKNOWN
+        changes_tool = any(isinstance(remedy.action, UseOther) for remedy in call.remedies)
+        if call.save_as and not changes_tool:
+            self._scope.put(Given(call.save_as, shapes.either([own, self._values_from_plan_remedies])))
+        others = self._check_remedies(call.remedies, signature, call)
+        if call.save_as:
+            self._scope.put(Given(call.save_as, shapes.either([own, others, self._values_from_plan_remedies])))
+        for condition in call.checks:
+            self._inference.condition(condition)
+        if call.undo:
+            self._check_call(self._tools.find(call.undo.tool), call.undo.arguments, call.undo.tool)
+
+    def _signature(self, target: ToolName | PlanPath) -> Signature | None:
+        if isinstance(target, ToolName):
+            return self._tools.find(target)
+        sub_plan = self._sub_plans.get(target.path)
+        if sub_plan is None:
+            return None
+        for extension, (access, tool) in sub_plan.needs.items():
+            self._tools.require(target, extension, access, tool, target.path)
+        return sub_plan.signature
+
+    def _check_call(
+        self, signature: Signature | None, pairs: tuple[Pair, ...], target: ToolName | PlanPath, clause: str = "WITH"
+    ) -> None:
+        self._inference.pairs(pairs, "argument")
+        if signature:
+            self._arguments.check_all(signature, pairs, target, clause)
+
+    def _check_remedies(self, remedies: tuple[Remedy, ...], signature: Signature | None, call: Call | None) -> Shape:
+        """Gives the values that they may put in the place of the tool's own."""
+        values: list[Shape] = []
+        tried = [signature]
+        with self._scope.remedy():
+            for remedy in remedies:
+                match remedy.action:
+                    case Retry() as retry:
+                        self._check_retry(retry, tried)
+                    case UseOther() as use:
+                        other = self._check_other_tool(use, signature, call)
+                        tried.append(other)
+                        values.append(other.value if other else UNKNOWN)
+                    case Skip(value=value):
+                        values.append(self._inference.shape(value) if value else NOTHING)
+                    case Stop(reason=reason) if reason:
+                        self._inference.shape(reason)
+        return shapes.either(values)
+
+    def _check_retry(self, retry: Retry, tried: list[Signature | None]) -> None:
+        if retry.after:
+            check_amount(retry.after, "`after`", self._inference, self._findings)
+        self._inference.pairs((change for change in retry.changes if isinstance(change, Pair)), "argument")
+        signatures = [signature for signature in tried if signature]
+        if len(signatures) == len(tried):
+            for change in retry.changes:
+                taker = next((each for each in signatures if each.takes(change.name)), signatures[0])
+                self._arguments.check_one(taker, change)
+
+    def _check_other_tool(self, use: UseOther, first: Signature | None, call: Call | None) -> Signature | None:
+        other = self._tools.find(use.tool)
+        if use.arguments is not None:
+            self._check_call(other, use.arguments, use.tool, "with")
+        elif other and call:
+            faults = self._arguments.faults_with(other, call.arguments, use)
+            # Arguments that are wrong for the step's own tool too have been reported there.
+            if faults and not (first and self._arguments.faults_with(first, call.arguments, use)):
+                self._findings.error(
+                    use.tool,
+                    "arguments_differ",
+                    f"`{use.tool}` cannot take this step's arguments. {' '.join(faults[:3])}",
+                    f"Give it all of its own: `use {use.tool} with name: value, …`.",
+                )
+        return other

@@ -1,0 +1,100 @@
+"""Orders the usable tools by how well they answer a request: BM25 with stemming, from SQLite's full-text index."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass
+
+from paws.planner.request import PlanRequest
+from paws_schemas.catalog import Catalog, ExtensionSpec, ToolSpec
+
+MOST_TERMS = 200
+MOST_SPREAD = 60
+# A request asks for several things. Each word counts for less once a chosen tool answers it, so that twenty tools
+# for its first task do not crowd out the one for its last.
+ANSWERED_WORD_WEIGHT = 0.6
+STOP_WORDS = re.compile(
+    "a|an|and|are|as|at|be|by|can|do|for|from|i|if|in|into|is|it|its|me|my|of|on|or|our|please|so|that|the|their|them|"
+    "then|these|this|to|us|we|with|you"
+)
+
+
+@dataclass(frozen=True)
+class Tool:
+    extension: str
+    spec: ToolSpec
+
+    @property
+    def name(self) -> str:
+        return f"{self.extension}.{self.spec.name}"
+
+
+def is_usable(extension: ExtensionSpec) -> bool:
+    return bool(extension.tools) and not extension.problem and not extension.missing_credentials
+
+
+def usable_tools(catalog: Catalog) -> list[Tool]:
+    """Those that a plan could call now, the bundled ones first."""
+    extensions = sorted(catalog.extensions.items(), key=lambda entry: not entry[1].bundled)
+    return [
+        Tool(name, spec)
+        for name, extension in extensions
+        if is_usable(extension)
+        for spec in (extension.tools or {}).values()
+        if spec.read_only or extension.access == "execute"
+    ]
+
+
+def search_text(request: PlanRequest) -> str:
+    """What tools are ranked by. A failure's text is left out: tools wrote it, and must not choose their successors."""
+    parts = [request.prompt, request.draft or "", *(note.source.rpartition(".")[2][:8] for note in request.resources)]
+    if request.revision:
+        parts += [request.revision.feedback, request.revision.aol]
+    return "\n".join(parts)
+
+
+def rank_tools(query: str, tools: list[Tool]) -> list[Tool]:
+    """All of the tools, the most relevant first. Those that share no word with the query keep their order."""
+    scores = _score_words(query, tools)
+    weights = dict.fromkeys((word for by_word in scores.values() for word in by_word), 1.0)
+
+    def worth(index: int) -> tuple[float, int]:
+        return sum(weights[word] * score for word, score in scores[index].items()), -index
+
+    chosen: list[int] = []
+    while scores and len(chosen) < MOST_SPREAD:
+        chosen.append(max(scores, key=worth))
+        for word in scores.pop(chosen[-1]):
+            weights[word] *= ANSWERED_WORD_WEIGHT
+    chosen += sorted(scores, key=worth, reverse=True)
+    return [tools[index] for index in dict.fromkeys([*chosen, *range(len(tools))])]
+
+
+def _score_words(query: str, tools: list[Tool]) -> dict[int, dict[str, float]]:
+    """By the tool's index, what each word of the query adds to its score."""
+    scores: dict[int, dict[str, float]] = {}
+    with closing(sqlite3.connect(":memory:")) as index:
+        index.execute("CREATE VIRTUAL TABLE tools USING fts5(name, description, arguments, tokenize=porter)")
+        index.executemany(
+            "INSERT INTO tools (rowid, name, description, arguments) VALUES (?, ?, ?, ?)",
+            [(number, *_searchable(tool)) for number, tool in enumerate(tools)],
+        )
+        for word, _ in Counter(_words(query)).most_common(MOST_TERMS):
+            matches = index.execute("SELECT rowid, bm25(tools, 4, 1, 0.5) FROM tools(?)", [f'"{word}"'])
+            for number, score in matches:
+                scores.setdefault(number, {})[word] = -score
+    return scores
+
+
+def _searchable(tool: Tool) -> list[str]:
+    properties = tool.spec.input_schema.get("properties")
+    arguments = " ".join(properties) if isinstance(properties, dict) else ""
+    return [" ".join(_words(text)) for text in (tool.name, tool.spec.description[:1000], arguments)]
+
+
+def _words(text: str) -> list[str]:
+    apart = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold()
+    return [word for word in re.findall(r"[^\W_]+", apart) if not STOP_WORDS.fullmatch(word)]
