@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from collections import defaultdict
 from typing import Any
 
 from paws_extensions.data.csv_layout import Table, checked_separator
@@ -23,6 +24,10 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9][0-9.,]*")
 # Leading zeros, telephone numbers, and more digits than a spreadsheet keeps.
 _CODE = re.compile(r"0[0-9].*|\+[0-9 ]{8,}|[0-9]{16,}")
 _EXCEL_TEXT = re.compile(r'="([^"]*)"')
+_TOTAL = re.compile(
+    r"((grand|sub)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt|summa|итого|合計|合计):?", re.IGNORECASE
+)
+_ROUNDING = 0.011
 
 
 def records_of(table: Table, decimal: DecimalMark | None, text_columns: list[str]) -> list[dict[str, Any]]:
@@ -46,6 +51,29 @@ def records_of(table: Table, decimal: DecimalMark | None, text_columns: list[str
         else:
             columns[_as_typed(name)] = [_as_typed(cell) for cell in cells[name]]
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+
+def without_totals(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Leaves out rows that are called a total and are one. Adding up a column would count them twice."""
+    kept = []
+    overall: defaultdict[str, float] = defaultdict(float)
+    section: defaultdict[str, float] = defaultdict(float)
+    for record in records:
+        numbers = {name: value for name, value in record.items() if isinstance(value, int | float)}
+        label = next((value for value in record.values() if isinstance(value, str) and value), "")
+        if _TOTAL.fullmatch(label) and any(
+            name in sums and abs(value - sums[name]) < _ROUNDING
+            for name, value in numbers.items()
+            for sums in (overall, section)
+            if value
+        ):
+            section.clear()
+            continue
+        kept.append(record)
+        for name, value in numbers.items():
+            overall[name] += value
+            section[name] += value
+    return kept
 
 
 def csv_of(items: list[dict[str, Any]], columns: list[str] | None, separator: str, decimal: DecimalMark) -> bytes:

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
-from paws_extensions.data.numbers import written_number
+from paws_extensions.data.numbers import MISSING, written_number
 from paws_extensions.kit.text import MOST_TEXT_BYTES
 from paws_schemas.errors import UsageError
 
@@ -55,7 +55,7 @@ def find_table(text: str, separator: str | None, header_line: int | None, column
                 f"Line {row.line} has {len(row.cells)} cells, but there are {len(names)} columns: {', '.join(names)}.",
                 "Put quotes around a cell that holds the separator, or give separator or header_line.",
             )
-    return Table(names, rows)
+    return Table(names, rows[1:] if rows and _holds_units(rows[0], rows[1:50]) else rows)
 
 
 def checked_separator(separator: str) -> str:
@@ -72,7 +72,7 @@ def _rows(text: str, separator: str) -> list[Row]:
     for cells in reader:
         if cells == [end]:
             return rows
-        trimmed = [cell.strip().strip("\ufeff\u200b") for cell in cells]
+        trimmed = [cell.strip().strip("\ufeff\u200b\0") for cell in cells]
         while trimmed and not trimmed[-1]:
             trimmed.pop()
         if trimmed:
@@ -115,7 +115,22 @@ def _is_title(row: Row, below: list[Row]) -> bool:
     if not widths or len(row.cells) >= (usual := widths[len(widths) * 3 // 4]):
         return False
     set_apart = below[0].line > row.line + 1 or row.cells[0].endswith(":") or row.cells[0].startswith("#")
-    return set_apart or len(row.cells) <= usual / 2
+    spans_columns = "" in row.cells[1:]
+    return set_apart or spans_columns or len(row.cells) <= usual / 2
+
+
+def _holds_units(row: Row, below: list[Row]) -> bool:
+    """A row such as `,,kg,$`: nothing but short words, each above a column of numbers."""
+
+    def above_numbers(index: int) -> bool:
+        cells = [other.cells[index] for other in below if index < len(other.cells) and other.cells[index]]
+        return bool(cells) and all(map(written_number, cells))
+
+    return not row.cells[0] and all(
+        re.fullmatch(r"[^0-9]{1,8}", cell) and cell.casefold() not in MISSING and above_numbers(index)
+        for index, cell in enumerate(row.cells)
+        if cell
+    )
 
 
 def _distinct(header: list[str]) -> list[str]:

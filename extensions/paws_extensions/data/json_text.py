@@ -1,4 +1,4 @@
-"""JSON as it is found: alone, in a Markdown fence, or one value a line."""
+"""JSON as it is found: alone, or one value a line."""
 
 import json
 import math
@@ -8,12 +8,10 @@ from typing import Any
 from paws_schemas.errors import UsageError
 
 DEEPEST = 100
-_FENCE = re.compile(r"\A(\s*)```[A-Za-z]*|```\s*\Z")
 _SPACE = re.compile(r"\s*")
 
 
 def parse(text: str, source: str) -> Any:
-    text = _FENCE.sub(r"\1", text)
     decoder = json.JSONDecoder(object_pairs_hook=_record, parse_float=_finite, parse_constant=_finite)
     values: list[Any] = []
     end = 0

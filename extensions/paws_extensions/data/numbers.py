@@ -17,6 +17,7 @@ _DRESSED = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+]?)"
     rf"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9])?(?:[eE][-+][0-9]{{1,2}})?)(?P<trailing>-?) ?(?P<after>{_CURRENCY})?"
 )
+_WIDE = re.compile("[！-～]")
 _PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'", "\xa0": " ", "\u202f": " ", "\u2009": " "})
 
 
@@ -50,7 +51,7 @@ class WrittenNumber:
 def written_number(text: str) -> WrittenNumber | None:
     if len(text) > _LONGEST:
         return None
-    plain = text.translate(_PLAIN_SIGNS).strip()
+    plain = _WIDE.sub(lambda wide: chr(ord(wide[0]) - 0xFEE0), text).translate(_PLAIN_SIGNS).strip()
     if plain.startswith("(") and plain.endswith(")"):
         plain = "-" + plain[1:-1].strip()
     found = _DRESSED.fullmatch(plain)

@@ -11,7 +11,7 @@ from paws_extensions.data.numbers import DecimalMark
 from paws_extensions.data.records import Group
 from paws_extensions.kit.places import FileRecord, file_record, write_atomically
 from paws_extensions.kit.serving import OVERWRITES, READ_ONLY, Extension, places
-from paws_extensions.kit.text import read_text, tidy
+from paws_extensions.kit.text import read_text, tidy, unfenced
 from paws_schemas.errors import UsageError
 
 server = Extension("data", "Reshape text, lists and records, and read and write JSON and CSV.")
@@ -94,12 +94,14 @@ def parse_csv(
     header_line: Annotated[int, Field(ge=1)] | None = None,
     columns: Annotated[list[str] | None, Field(description="Names, for a file with no header")] = None,
     text_columns: Annotated[list[str] | None, Field(description="Columns that must not become numbers")] = None,
+    keep_totals: bool = False,
     encoding: str | None = None,
 ) -> list[dict[str, Any]]:
     """The rows of a CSV file (path) or CSV text, as records named by the header. Columns of numbers become
-    numbers. The other arguments are detected unless given."""
+    numbers; title and total rows are left out. The layout is detected unless given."""
     table = csv_layout.find_table(_content(path, text, encoding), separator, header_line, columns)
-    return csv_cells.records_of(table, decimal, text_columns or [])
+    rows = csv_cells.records_of(table, decimal, text_columns or [])
+    return rows if keep_totals else csv_cells.without_totals(rows)
 
 
 @server.tool(annotations=OVERWRITES)
@@ -116,13 +118,13 @@ def write_csv(
 
 def _content(path: str | None, text: str | None, encoding: str | None = None) -> str:
     if path and not text:
-        return read_text(places().existing_file(path), encoding)
+        return unfenced(read_text(places().existing_file(path), encoding))
     if path or text is None:
         raise UsageError("source_unclear", "Exactly one of path and text is needed.", "Give a file as path.")
     # A file given as text arrives as its path, which would read as a header with no rows.
     if "\n" not in text and os.path.isabs(text):
         raise UsageError("source_unclear", f"The text is a path, {text[:300]}.", "Give a file as path, not as text.")
-    return tidy(text)
+    return unfenced(tidy(text))
 
 
 def _write(path: str, content: bytes) -> FileRecord:

@@ -19,7 +19,9 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
 _OTHER_CODE_PAGES = ["cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gbk", "mac_roman"]
-_BINARY = re.compile(rb"\A%PDF-|[\x00-\x06]")
+# One or two stray control bytes are left by some exports.
+_BINARY = re.compile(rb"%PDF-|(?:[^\x00-\x06]*+[\x00-\x06]){3}")
+_FENCED = re.compile(r"(\s*)```[A-Za-z]*(.*)```\s*", re.DOTALL)
 # What other code pages look like when read as Western: long runs of accents, or signs inside words.
 _NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\x00-\x7f]{6}|[A-Za-zÀ-ÿ][£¥¹³¿¾¼¯ŸŽƒˆ‡‰‹›˜][A-Za-zÀ-ÿ]|[a-z][ŽŸŠŒ]|\ufffd")
 _NAME_IT = 'Give its encoding, as in encoding: "cp1250", or save it as UTF-8.'
@@ -50,6 +52,12 @@ def tidy(text: str) -> str:
     return re.sub(r"\r\r?\n|\r", "\n", text.lstrip("\ufeff").removesuffix("\x1a"))
 
 
+def unfenced(text: str) -> str:
+    """Models put data in a Markdown fence. Line numbers stay as they were."""
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] + fenced[2] if fenced else text
+
+
 def encoding_of_file(path: Path) -> str:
     with path.open("rb") as stream:
         return _encoding_of(stream.read(_SAMPLE_BYTES), path.name)
@@ -70,7 +78,7 @@ def _encoding_of(content: bytes, name: str) -> str:
     even, odd = start[0::2].count(0), start[1::2].count(0)
     if max(even, odd) > len(start) / 8 and min(even, odd) <= max(even, odd) / 20:
         return "utf-16-le" if odd > even else "utf-16-be"
-    if _BINARY.search(start):
+    if _BINARY.match(start):
         raise UsageError("not_text", f"{name} is not a text file.", "Save or export it as text, CSV or JSON first.")
     # A sample may end in the middle of a character, which the incremental decoder forgives.
     as_utf8 = codecs.getincrementaldecoder("utf-8")("replace").decode(content, final=len(content) != _SAMPLE_BYTES)

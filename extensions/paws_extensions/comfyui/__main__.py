@@ -1,0 +1,3 @@
+from paws_extensions.comfyui.server import server
+
+server.run()

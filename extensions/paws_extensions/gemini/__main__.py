@@ -1,0 +1,3 @@
+from paws_extensions.gemini.server import server
+
+server.run()
