@@ -81,7 +81,7 @@ def csv_of(items: list[dict[str, Any]], columns: list[str] | None, separator: st
     if items and (unknown := [name for name in columns or [] if name not in present]):
         raise UsageError("field_missing", f"No item has a field {unknown[0]}.", f"They have: {', '.join(present)}.")
     names = columns or present
-    rows = [names, *([item.get(name) for name in names] for item in items)] if names else []
+    rows: list[list[Any]] = [names, *([item.get(name) for name in names] for item in items)] if names else []
     lines = [_line([_cell(value, decimal) for value in row], checked_separator(separator)) for row in rows]
     text = "".join(lines)
     # Excel reads UTF-8 only after a byte-order mark, which other programs are better off without.

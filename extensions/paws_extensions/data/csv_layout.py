@@ -68,7 +68,8 @@ def _rows(text: str, separator: str) -> list[Row]:
     # A quote that is never closed would swallow the rest of the file unseen. This last line shows whether one did.
     end = "\x1e"
     reader = csv.reader(io.StringIO(f"{text}\n{end}"), delimiter=separator, skipinitialspace=separator != " ")
-    rows, line = [], 1
+    rows: list[Row] = []
+    line = 1
     for cells in reader:
         if cells == [end]:
             return rows

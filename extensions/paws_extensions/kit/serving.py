@@ -11,6 +11,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -70,7 +71,11 @@ _call: ContextVar[_Call] = ContextVar("call")
 
 
 def places() -> Places:
-    return Places.from_environment(_call.get().meta.get(WORKSPACE_META))
+    here = Places.from_environment(_call.get().meta.get(WORKSPACE_META))
+    # With read-only rights it cannot be made, and is not needed.
+    with suppress(OSError):
+        here.workspace.mkdir(parents=True, exist_ok=True)
+    return here
 
 
 def idempotency_key() -> str | None:

@@ -18,12 +18,12 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-_OTHER_CODE_PAGES = ["cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gbk", "mac_roman"]
+_OTHER_CODE_PAGES = ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gbk", "mac_roman"]
 # One or two stray control bytes are left by some exports.
 _BINARY = re.compile(rb"%PDF-|(?:[^\x00-\x06]*+[\x00-\x06]){3}")
 _FENCED = re.compile(r"(\s*)```[A-Za-z]*(.*)```\s*", re.DOTALL)
-# What other code pages look like when read as Western: long runs of accents, or signs inside words.
-_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\x00-\x7f]{6}|[A-Za-zÀ-ÿ][£¥¹³¿¾¼¯ŸŽƒˆ‡‰‹›˜][A-Za-zÀ-ÿ]|[a-z][ŽŸŠŒ]|\ufffd")
+# What other code pages look like when read as Latin: long runs of accents, or signs inside words.
+_MISREAD = re.compile(r"[À-ž]{5}|[^\x00-\x7f]{6}|[A-Za-zÀ-ž][£¥¹³¿¾¼¯Ÿƒˆ‡‰‹›˜][A-Za-zÀ-ž]|[a-z][ŽŸŠŒŹŚ]|\ufffd")
 _NAME_IT = 'Give its encoding, as in encoding: "cp1250", or save it as UTF-8.'
 
 
@@ -90,8 +90,9 @@ def _encoding_of(content: bytes, name: str) -> str:
 
 def _code_page_of(content: bytes, name: str) -> str:
     # Statistics misjudge short Western files, which are the commonest, so they come second.
-    if not _NOT_WESTERN.search(content.decode("cp1252", "replace")):
-        return "cp1252"
+    for latin in ("cp1252", "cp1250"):
+        if not _MISREAD.search(content.decode(latin, "replace")):
+            return latin
     from charset_normalizer import from_bytes
 
     if best := from_bytes(content, cp_isolation=_OTHER_CODE_PAGES).best():
