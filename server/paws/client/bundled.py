@@ -1,0 +1,174 @@
+"""The extensions that come with PAWS, and what each needs in order to run."""
+
+import json
+import os
+import site
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+
+import paws_extensions
+from paws.security.provider import Provider
+from paws.state.home import Home
+from paws_extensions.kit.models import WRITER_ENV, choose_model
+from paws_extensions.kit.places import CLOSED_FOLDER_ENV, READ_FOLDERS_ENV, WRITE_FOLDERS_ENV
+from paws_schemas.config import Config, ModelConfig, ServerConfig
+from paws_schemas.errors import ConfigError
+
+SOURCE = Path(paws_extensions.__file__).parent
+USER_FONTS = ("~/.fonts", "~/.local/share/fonts", "~/Library/Fonts")
+
+
+@dataclass(frozen=True)
+class Bundled:
+    description: str
+    modules: tuple[str, ...] = ()
+    """What it needs of the media extra."""
+    network: bool = False
+    settings: tuple[str, ...] = ()
+    """How the names begin of the environment variables that it inherits."""
+    env: dict[str, str] = field(default_factory=dict)
+
+
+BUNDLED = {
+    "files": Bundled("Read, write, list, copy and move files in the workspace and the granted folders."),
+    "data": Bundled("Query, split, join, match, group, sum and sort values; read and write JSON and CSV."),
+    "llm": Bundled("Write text, lists and records with a language model.", network=True),
+    "image": Bundled("Draw, caption, resize and compose pictures.", ("PIL", "fontTools", "resvg_py")),
+    "speech": Bundled("Read text aloud with a local voice.", ("piper", "huggingface_hub"), True, ("HF_",)),
+    "ffmpeg": Bundled("Make, cut, join and measure video and sound.", ("av", "imageio_ffmpeg", "PIL", "fontTools")),
+    "book": Bundled("Lay out text and pictures as a book.", ("typst", "PIL", "fontTools")),
+    "comfyui": Bundled("Generate pictures on a ComfyUI server.", ("PIL",), True, ("COMFYUI_",)),
+    "gemini": Bundled(
+        "Generate pictures, video and speech with Google's models.",
+        ("google.genai", "PIL", "av"),
+        True,
+        ("GEMINI_", "GOOGLE_GEMINI_BASE_URL"),
+        {"GEMINI_API_KEY": "${GEMINI_API_KEY}"},
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Provisions:
+    """What an extension is given beyond its entry."""
+
+    env: dict[str, str] = field(default_factory=dict)
+    readable: list[Path] = field(default_factory=list)
+    writable: list[Path] = field(default_factory=list)
+
+
+def is_bundled(name: str, config: Config) -> bool:
+    own = config.mcp_servers.get(name)
+    return name in BUNDLED and not (own and (own.command or own.url))
+
+
+def effective_servers(config: Config) -> dict[str, ServerConfig]:
+    """Every extension's entry, with `${NAME}` left as it is."""
+    bundled = {name: _entry(name, config.mcp_servers.get(name)) for name in BUNDLED if is_bundled(name, config)}
+    return bundled | {name: entry for name, entry in config.mcp_servers.items() if name not in bundled}
+
+
+def _entry(name: str, own: ServerConfig | None) -> ServerConfig:
+    own = own or ServerConfig()
+    return own.model_copy(
+        update={
+            "command": sys.executable,
+            # -P keeps the working folder, where plans write files, off the module path.
+            "args": ["-P", "-m", f"paws_extensions.{name}", *own.args],
+            "env": BUNDLED[name].env | own.env,
+            "network": own.network if "network" in own.model_fields_set else BUNDLED[name].network,
+        }
+    )
+
+
+def check_needs(name: str, config: Config, provider: Provider) -> None:
+    if missing := [module for module in BUNDLED[name].modules if not _installed(module)]:
+        raise ConfigError(
+            "extra_missing",
+            f"`{name}` needs the media extra, of which {', '.join(missing)} cannot be found.",
+            "Install it: pip install 'paws-mcp[media]'.",
+        )
+    if name == "llm":
+        _writer(config, provider.lookup)
+
+
+def provisions(name: str, entry: ServerConfig, config: Config, home: Home, provider: Provider) -> Provisions:
+    def listed(*folders: str) -> str:
+        return json.dumps([os.path.expanduser(folder) for folder in dict.fromkeys(folders)])
+
+    env = {key: value for key, value in os.environ.items() if key.startswith(BUNDLED[name].settings)}
+    for key in env:
+        if key.endswith(("_TOKEN", "_KEY")):
+            provider.masker.add(key, env[key])
+    env |= {
+        READ_FOLDERS_ENV: listed(*config.folders.read, *entry.folders.read),
+        WRITE_FOLDERS_ENV: listed(*config.folders.write, *entry.folders.write),
+        CLOSED_FOLDER_ENV: str(home.root),
+        "PYTHONUTF8": "1",
+    }
+    # PAWS may have been installed where the bare interpreter, under another HOME, would not look.
+    elsewhere = [folder for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if os.path.isabs(folder)]
+    if site.USER_SITE and site.USER_SITE in sys.path:
+        elsewhere.append(site.USER_SITE)
+    if elsewhere:
+        env["PYTHONPATH"] = os.pathsep.join(elsewhere)
+    given = Provisions(env, readable=[Path(folder) for folder in elsewhere])
+    if "fontTools" in BUNDLED[name].modules:
+        fonts = (Path(folder).expanduser() for folder in USER_FONTS)
+        given.readable.extend(folder for folder in fonts if folder.is_dir())
+    if name == "llm":
+        env[WRITER_ENV] = _writer(config, provider.lookup).model_dump_json(by_alias=True)
+    if name == "speech":
+        voices = _model_cache(env | {key: provider.expand(value) for key, value in entry.env.items()})
+        env["HF_HUB_CACHE"] = str(voices)
+        # The user's own HF_HOME holds their login, and is not shown to the sandbox.
+        env["HF_HOME"] = str(voices / ".paws")
+        given.writable.append(voices)
+    return given
+
+
+def source_files(name: str) -> list[Path]:
+    return sorted(
+        file for part in (name, "kit") for file in (*SOURCE.glob(f"{part}*.py"), *SOURCE.glob(f"{part}/*.py"))
+    )
+
+
+def _installed(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except ImportError:
+        return False
+
+
+def _writer(config: Config, lookup: Callable[[str], str | None]) -> ModelConfig:
+    model = choose_model(config.models, "writer", lookup)
+    if model is None:
+        raise ConfigError(
+            "no_writer_model",
+            "`llm` has no model to write with.",
+            "Set models.writer in config.json; or, with no `models` there, set ANTHROPIC_API_KEY, OPENAI_API_KEY "
+            "or GEMINI_API_KEY.",
+        )
+    return model
+
+
+def _model_cache(env: dict[str, str]) -> Path:
+    """Where the user told Hugging Face to keep models; else a folder that outlives any one PAWS_HOME."""
+    from platformdirs import user_cache_path
+
+    if chosen := env.get("HF_HUB_CACHE") or (env.get("HF_HOME") and os.path.join(env["HF_HOME"], "hub")):
+        folder = Path(chosen).expanduser().absolute()
+    else:
+        folder = user_cache_path("paws-models", appauthor=False) / "huggingface"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ConfigError(
+            "model_cache_unusable",
+            f"`speech` cannot keep its voices in {folder}: {error.strerror}.",
+            "Set HF_HUB_CACHE to a writable folder.",
+        ) from error
+    return folder

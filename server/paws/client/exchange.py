@@ -1,0 +1,126 @@
+"""One call in flight: its deadline, its progress, and the questions that the server asks during it."""
+
+import asyncio
+import math
+from contextvars import ContextVar
+from typing import Any
+
+from mcp import ClientSession, MCPError, types
+from pydantic import TypeAdapter
+
+from paws.client.failures import Lost, NotSent, Unreadable
+from paws.client.http import TRACE, Trace
+from paws.client.observation import brief, harmless
+from paws.security.masking import Masker
+from paws_schemas.calls import IDEMPOTENCY_KEY_META, WORKSPACE_META, ToolCall
+
+MOST_ROUNDS = 100
+"""Of questions in one call."""
+ROUND_PAUSE_SECONDS = 0.25
+"""Before a call is repeated for a server that only wants to be asked again."""
+
+_RAW = TypeAdapter[Any](Any)
+# Streamable HTTP delivers a question in the context of the call that it belongs to.
+CURRENT: ContextVar["Exchange"] = ContextVar("exchange")
+
+
+class Exchange:
+    def __init__(self, call: ToolCall, usual_seconds: float, masker: Masker) -> None:
+        self.call = call
+        self.seconds = usual_seconds if call.timeout is None else call.timeout
+        self.trace = Trace()
+        self.rounds = 0
+        """How often the server has answered with a question."""
+        self.note = ""
+        """Added to the error, should the call fail."""
+        self._masker = masker
+        self._loop = asyncio.get_running_loop()
+        self._timer: asyncio.Timeout | None = None
+        self._left = self.seconds
+        self._questions: dict[asyncio.Future[Any], list[Exchange]] = {}
+
+    async def run(self, session: ClientSession) -> dict[str, Any]:
+        """The result as on the wire. Raises TimeoutError at the deadline."""
+        current, trace = CURRENT.set(self), TRACE.set(self.trace)
+        try:
+            async with asyncio.timeout(self.seconds) as self._timer:
+                result = await self._request(session)
+                while result.get("resultType") == "input_required":
+                    result = await self._go_on(session, types.InputRequiredResult.model_validate(result))
+                return result
+        finally:
+            self._timer = None
+            CURRENT.reset(current)
+            TRACE.reset(trace)
+            for question, suspects in self._questions.items():
+                if not any(suspect._timer for suspect in suspects):
+                    question.cancel()
+
+    async def _request(self, session: ClientSession, **more: Any) -> dict[str, Any]:
+        call = self.call
+        meta: Any = {WORKSPACE_META: str(call.workspace), IDEMPOTENCY_KEY_META: call.idempotency_key}
+        params = types.CallToolRequestParams(name=call.tool, arguments=call.arguments, _meta=meta, **more)
+        result: dict[str, Any] = await session.send_request(
+            types.CallToolRequest(params=params), _RAW, progress_callback=self._progress
+        )
+        return result
+
+    async def _go_on(self, session: ClientSession, asked: types.InputRequiredResult) -> dict[str, Any]:
+        self.rounds += 1
+        if self.rounds > MOST_ROUNDS:
+            raise Unreadable(f"it asked for more input {MOST_ROUNDS} times")
+        answers = {}
+        for key, request in (asked.input_requests or {}).items():
+            if not isinstance(request, types.ElicitRequest):
+                raise MCPError(types.METHOD_NOT_FOUND, f"The tool needs {request.method}, which PAWS does not offer.")
+            answers[key] = await self.ask(request.params, [self])
+        if not answers:
+            await asyncio.sleep(ROUND_PAUSE_SECONDS)
+        self.trace.status = 0
+        try:
+            return await self._request(session, input_responses=answers or None, request_state=asked.request_state)
+        except NotSent as error:
+            raise Lost(str(error)) from error
+        except MCPError:
+            self.note = "Some servers forget a question after a few minutes; a retry asks it again."
+            raise
+
+    async def ask(self, question: types.ElicitRequestParams, suspects: list["Exchange"]) -> types.ElicitResult:
+        """`suspects` are the calls of this run that it may belong to. Their clocks stand still until the answer."""
+        if self.call.on_elicit is None or not isinstance(question, types.ElicitRequestFormParams):
+            return types.ElicitResult(action="decline")
+        message, form = harmless([question.message, question.requested_schema], self._masker)
+        waiting = asyncio.ensure_future(self.call.on_elicit(message, form))
+        for suspect in suspects:
+            suspect._pause(waiting, suspects)
+        try:
+            await asyncio.wait([waiting])
+        finally:
+            waiting.cancel()
+            for suspect in suspects:
+                del suspect._questions[waiting]
+                suspect._set_deadline()
+        if waiting.cancelled():
+            return types.ElicitResult(action="cancel")
+        if (answer := waiting.result()) is None:
+            return types.ElicitResult(action="decline")
+        return types.ElicitResult(action="accept", content=answer)
+
+    def _pause(self, question: asyncio.Future[Any], suspects: list["Exchange"]) -> None:
+        if self._timer and (deadline := self._timer.when()) is not None:
+            self._left = deadline - self._loop.time()
+        self._questions[question] = suspects
+        self._set_deadline()
+
+    async def _progress(self, progress: float, total: float | None, message: str | None) -> None:
+        if self._timer is None:
+            return
+        if self.call.timeout is None:
+            self._left = self.seconds
+            self._set_deadline()
+        if self.call.on_progress and math.isfinite(progress):
+            self.call.on_progress(progress, harmless(total, self._masker), message and brief(message, self._masker))
+
+    def _set_deadline(self) -> None:
+        if self._timer and not self._timer.expired():
+            self._timer.reschedule(None if self._questions else self._loop.time() + self._left)

@@ -1,0 +1,145 @@
+"""One extension: what the catalog says of it, and its connections."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from paws.client.bundled import BUNDLED
+from paws.client.launching import Launcher
+from paws.client.tool_cache import Listing, cache_key, read_listing
+from paws_schemas.catalog import ExtensionSpec
+from paws_schemas.errors import PawsError
+
+if TYPE_CHECKING:
+    from paws.client.connection import Connection
+
+MOST_STARTS = 3
+"""In a row, for a server that greets and then dies."""
+SILENCE_REMEMBERED_SECONDS = 60
+"""So that a server that hangs does not hold up every plan."""
+
+
+class Extension:
+    def __init__(self, launcher: Launcher, on_spawn: Callable[[int], None] | None) -> None:
+        self.launcher = launcher
+        self.places = asyncio.Semaphore(limit) if (limit := launcher.entry.max_concurrent) else None
+        self._on_spawn = on_spawn
+        self._current: dict[Path | None, Connection] = {}
+        self._living: set[Connection] = set()
+        self._listing: Listing | None = None
+        self._silence: tuple[float, PawsError] | None = None
+        self._sandbox: dict[str, Any] | None = None
+        self._closed = False
+
+    def outline(self, wanted: bool) -> ExtensionSpec:
+        """All that can be said without starting it. Blocks."""
+        launcher = self.launcher
+        facts: dict[str, Any] = {"credentials": launcher.credentials()}
+        try:
+            facts["missing_credentials"] = launcher.missing_credentials()
+            launcher.check()
+            if wanted and self._sandbox is None and not launcher.entry.url:
+                launch = launcher.launch(None)
+                self._sandbox = {"sandbox": launch.sandbox, "warnings": [launch.warning] if launch.warning else []}
+            if wanted and self._listing is None and (cached := read_listing(launcher, cache_key(launcher))):
+                self._listing = self._listing or cached
+        except PawsError as error:
+            facts |= self._problem(error)
+        except OSError as error:
+            cause = f"`{launcher.name}` cannot be prepared: {error}."
+            facts |= self._problem(PawsError("extension_failed", cause, "Check that PAWS_HOME is writable."))
+        description = self._listing.description if self._listing else ""
+        return ExtensionSpec(
+            name=launcher.name,
+            description=BUNDLED[launcher.name].description if launcher.bundled else description,
+            access=launcher.entry.access,
+            bundled=launcher.bundled,
+            **facts,
+            **(self._sandbox or {}),
+        )
+
+    async def with_tools(self, outline: ExtensionSpec, refresh: bool) -> ExtensionSpec:
+        if not refresh and self._silence and time.monotonic() < self._silence[0]:
+            return outline.model_copy(update=self._problem(self._silence[1]))
+        try:
+            if refresh or self._listing is None:
+                await self._ask_for_tools()
+        except PawsError as error:
+            if error.code == "extension_silent":
+                self._silence = (time.monotonic() + SILENCE_REMEMBERED_SECONDS, error)
+            return outline.model_copy(update=self._problem(error))
+        assert self._listing is not None
+        description = outline.description if outline.bundled else self._listing.description
+        return outline.model_copy(update={"tools": self._listing.tools, "description": description})
+
+    async def _ask_for_tools(self) -> None:
+        before = self._current.get(None)
+        was_open = before is not None and before.steady.is_set()
+        connection = await self.connect(None)
+        if not self.launcher.entry.shared:
+            # No run will use this process.
+            connection.end()
+        elif was_open and connection is before:
+            await connection.refresh()
+
+    async def connect(self, workspace: Path | None) -> "Connection":
+        """A connection that takes calls now. Does not yield to the event loop if there is one."""
+        key = None if self.launcher.entry.shared else workspace
+        starts = 0
+        while True:
+            connection = self._current.get(key)
+            if connection is None or connection.retired:
+                starts += 1
+                connection = self._start(key, connection, starts)
+            await connection.steady.wait()
+            if connection.failure:
+                raise connection.failure
+            if connection.steady.is_set() and not connection.retired:
+                return connection
+
+    def _start(self, key: Path | None, before: "Connection | None", starts: int) -> "Connection":
+        from paws.client.connection import Connection
+
+        name = self.launcher.name
+        if self._closed:
+            raise PawsError("client_closed", f"`{name}` cannot start: PAWS is shutting down.", "Resume the run.")
+        if starts > MOST_STARTS:
+            hint = f"See its output in {self.launcher.home.logs}."
+            raise PawsError("extension_failed", f"`{name}` ends as soon as it has started.", hint)
+        connection = Connection(self.launcher, key, after=before, on_spawn=self._on_spawn, on_listing=self._remember)
+        self._current[key] = connection
+        self._living.add(connection)
+        connection.task.add_done_callback(lambda _: self._forget(connection))
+        return connection
+
+    def _remember(self, listing: Listing) -> None:
+        self._listing, self._silence = listing, None
+
+    def _forget(self, connection: "Connection") -> None:
+        self._living.discard(connection)
+        if self._current.get(connection.workspace) is connection:
+            del self._current[connection.workspace]
+
+    def _problem(self, error: PawsError) -> dict[str, str]:
+        mask = self.launcher.provider.masker.text
+        return {"problem": mask(error.message), "remedy": mask(error.hint)}
+
+    async def release(self, workspace: Path) -> None:
+        for connection in list(self._living):
+            if connection.workspace == workspace:
+                connection.end()
+            elif connection.abandoned_by(workspace):
+                await connection.steady.wait()
+            else:
+                continue
+            if connection.workspace == workspace or (connection.retired and connection.idle):
+                await asyncio.wait([connection.task])
+
+    async def close(self) -> None:
+        self._closed = True
+        for connection in self._living:
+            connection.end()
+        if self._living:
+            await asyncio.wait([connection.task for connection in self._living])

@@ -1,0 +1,99 @@
+"""The door to every extension: find its tools, take a line to it, send a call."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from paws.client.bundled import effective_servers
+from paws.client.extension import Extension
+from paws.client.failures import NotSent
+from paws.client.launching import Launcher
+from paws.client.observation import parse_observation
+from paws.security.provider import Provider
+from paws.state.home import Home
+from paws_schemas.calls import ExecutionResult, ToolCall
+from paws_schemas.catalog import Catalog, ExtensionSpec
+from paws_schemas.config import Config
+from paws_schemas.errors import PawsError, UsageError
+from paws_schemas.nearest import nearest
+
+__all__ = ["Line", "McpClient", "parse_observation"]
+
+MOST_CONNECTIONS_TRIED = 2
+
+
+class Line:
+    """A place among an extension's `maxConcurrent` calls."""
+
+    __slots__ = ("_places", "extension")
+
+    def __init__(self, extension: Extension) -> None:
+        self.extension = extension
+        self._places = extension.places
+
+    def release(self) -> None:
+        places, self._places = self._places, None
+        if places is not None:
+            places.release()
+
+
+class McpClient:
+    def __init__(
+        self, config: Config, home: Home, provider: Provider, *, on_spawn: Callable[[int], None] | None = None
+    ) -> None:
+        self.servers = effective_servers(config)
+        self._extensions = {
+            name: Extension(Launcher(name, entry, config, home, provider), on_spawn)
+            for name, entry in self.servers.items()
+        }
+
+    async def discover_tools(self, names: Iterable[str] | None = None, *, refresh: bool = False) -> Catalog:
+        """Every extension, with the tools of those named. A server starts only if no list of its tools is at hand."""
+        wanted = set(self.servers if names is None else names)
+
+        async def complete(outline: ExtensionSpec) -> ExtensionSpec:
+            if outline.problem or outline.name not in wanted:
+                return outline
+            return await self._extensions[outline.name].with_tools(outline, refresh)
+
+        outlines = await asyncio.to_thread(
+            lambda: [extension.outline(name in wanted) for name, extension in self._extensions.items()]
+        )
+        return Catalog(extensions={spec.name: spec for spec in await asyncio.gather(*map(complete, outlines))})
+
+    async def reserve(self, extension: str, workspace: Path) -> Line:
+        """Waits for a place and a running server. If this raises, nothing was sent."""
+        chosen = self._extensions.get(extension)
+        if chosen is None:
+            hint = nearest(extension, self.servers) or "Add it to mcpServers in config.json."
+            raise UsageError("unknown_extension", f"There is no extension `{extension}`.", hint)
+        if chosen.places is not None:
+            await chosen.places.acquire()
+        line = Line(chosen)
+        try:
+            await chosen.connect(workspace)
+        except BaseException:
+            line.release()
+            raise
+        return line
+
+    async def send_payload(self, line: Line, call: ToolCall) -> ExecutionResult:
+        """Raises nothing but a cancellation, which is passed on to the server. The caller releases the line."""
+        for _ in range(MOST_CONNECTIONS_TRIED):
+            try:
+                # The server may have died since the line was reserved.
+                connection = await line.extension.connect(call.workspace)
+                return await connection.call(call)
+            except NotSent as error:
+                cause = f"The call did not reach `{call.extension}`: {error}."
+            except PawsError as error:
+                return ExecutionResult("failed", error=str(error), code=error.code)
+        return ExecutionResult("failed", error=cause, code="not_sent")
+
+    async def release_run(self, workspace: Path) -> None:
+        """Ends the run's own processes, and waits for the end of those that its cancelled calls retired."""
+        for extension in self._extensions.values():
+            await extension.release(workspace)
+
+    async def close(self) -> None:
+        await asyncio.gather(*(extension.close() for extension in self._extensions.values()))

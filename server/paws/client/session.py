@@ -1,0 +1,142 @@
+"""The MCP conversation with one server: the handshake, its tools, and the calls in flight."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from mcp import ClientSession, MCPError, types
+from mcp.client.session import ClientRequestContext, IncomingMessage
+from mcp.shared.dispatcher import Dispatcher
+from mcp.shared.exceptions import SessionNotFoundError
+from pydantic_core import PydanticSerializationError
+
+from paws.client.exchange import CURRENT, Exchange
+from paws.client.failures import NotSent, Unreadable
+from paws.client.http import TRACE, Remote, Trace
+from paws.client.launching import Launcher
+from paws.client.listing import list_tools, output_check
+from paws.client.observation import parse_observation
+from paws.client.outcomes import classify
+from paws.client.stderr_log import StderrLog
+from paws.client.tool_cache import Listing, paws_version
+from paws_schemas.calls import ExecutionResult, ToolCall
+
+# These print tracebacks and whole addresses, unmasked. PAWS reports the same faults itself.
+for _name in ("client", "mcp.client", "httpx2"):
+    logging.getLogger(_name).setLevel(logging.CRITICAL)
+
+
+class Session:
+    def __init__(
+        self,
+        launcher: Launcher,
+        dispatcher: Dispatcher[Any],
+        remote: Remote | None,
+        log: StderrLog,
+        on_tools_changed: Callable[[], None],
+    ) -> None:
+        self.listing = Listing(description="", tools={})
+        self.exchanges: list[Exchange] = []
+        self.abandoned: set[Path] = set()
+        """The runs whose cancelled calls the server may still be working on."""
+        self.lost: str | None = None
+        self.trace = Trace()
+        self._launcher = launcher
+        self._masker = launcher.provider.masker
+        self._remote = remote
+        self._log = log
+        self._on_tools_changed = on_tools_changed
+        self._checks: dict[str, Callable[[Any], None] | None] = {}
+        self.sdk = ClientSession(
+            dispatcher=dispatcher,
+            client_info=types.Implementation(name="paws", version=paws_version()),
+            elicitation_callback=self._elicit,
+            elicitation_capabilities=types.ElicitationCapability(form=types.FormElicitationCapability()),
+            message_handler=self._notice,
+        )
+
+    async def greet(self, *, probe: bool) -> None:
+        if probe:
+            TRACE.set(self.trace)
+            # Whatever is not a modern answer means an older server.
+            with suppress(MCPError, ValueError, RuntimeError, Unreadable):
+                await self.sdk.discover()
+                return
+        self.trace = Trace()
+        TRACE.set(self.trace)
+        try:
+            await self.sdk.initialize()
+        except MCPError as error:
+            # A slow starter took the probe after all.
+            if error.code != types.UNSUPPORTED_PROTOCOL_VERSION:
+                raise
+            await self.sdk.discover()
+
+    async def list_tools(self) -> Listing:
+        self.trace = Trace()
+        traced = TRACE.set(self.trace)
+        try:
+            self.listing = await list_tools(self.sdk, self._launcher.entry, self._masker)
+        finally:
+            TRACE.reset(traced)
+        self._checks = {}
+        return self.listing
+
+    async def call(self, call: ToolCall) -> ExecutionResult:
+        """Raises NotSent where a new connection may carry the call instead."""
+        exchange = Exchange(call, self._launcher.entry.timeout_seconds, self._masker)
+        self.exchanges.append(exchange)
+        try:
+            result = await exchange.run(self.sdk)
+        except NotSent:
+            raise
+        except (PydanticSerializationError, UnicodeEncodeError) as error:
+            return ExecutionResult(
+                "failed", error=f"The arguments are not JSON: {type(error).__name__}.", code="not_sent"
+            )
+        except Exception as error:
+            if isinstance(error, SessionNotFoundError) and exchange.trace.not_run:
+                raise NotSent("it has forgotten this connection") from error
+            return self._classify(error, exchange)
+        finally:
+            self.exchanges.remove(exchange)
+        try:
+            if call.tool not in self._checks:
+                self._checks[call.tool] = output_check(self.listing.tools.get(call.tool))
+            return await parse_observation(result, call, self._masker, self._checks[call.tool])
+        except OSError as error:
+            cause = f"a file in its reply could not be written to {call.workspace}: {error.strerror}"
+            return self._classify(Unreadable(cause), exchange)
+        except Exception as error:
+            unreadable = error if isinstance(error, Unreadable) else Unreadable(f"its reply is unreadable ({error})")
+            return self._classify(unreadable, exchange)
+
+    def _classify(self, error: Exception, exchange: Exchange) -> ExecutionResult:
+        return classify(error, exchange, self._remote, self.lost, self._log.quoted(), self._masker)
+
+    async def _elicit(
+        self, context: ClientRequestContext, params: types.ElicitRequestParams
+    ) -> types.ElicitResult | types.ErrorData:
+        """Before revision 2026-07-28 a question does not say which call it belongs to."""
+        known = CURRENT.get(None)
+        if known and known in self.exchanges:
+            return await known.ask(params, [known])
+        suspects = list(self.exchanges)
+        if known or not suspects:
+            return types.ElicitResult(action="cancel")
+        if len({exchange.call.workspace for exchange in suspects} | self.abandoned) > 1:
+            name = self._launcher.name
+            note = (
+                f"`{name}` asked a question while it served several runs, and did not say for which. "
+                f"Set mcpServers.{name}.shared to false, or its maxConcurrent to 1."
+            )
+            for exchange in suspects:
+                exchange.note = note
+            return types.ErrorData(code=types.INVALID_REQUEST, message=note)
+        return await suspects[-1].ask(params, suspects)
+
+    async def _notice(self, message: IncomingMessage) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            self._on_tools_changed()
