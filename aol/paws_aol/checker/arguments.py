@@ -185,7 +185,7 @@ class Arguments:
             return f"cannot be {given}", self._offer_choices(error.instance, choices)
         if keyword in BOUNDS:
             wanted = BOUNDS[keyword].format(clip(str(error.validator_value)))
-            found = f"it has {len(error.instance)}" if keyword.endswith("Items") else f"it is {given}"
+            found = f"it has {len(error.instance)}" if isinstance(error.instance, list) else f"it is {given}"
             return f"must be {wanted}, but {found}", "Change the value."
         if keyword == "required" and isinstance(error.instance, dict):
             absent = next(name for name in required_of(plain) if name not in error.instance)
@@ -196,7 +196,7 @@ class Arguments:
             return f"has no field `{clip(stray)}`", offer or "Remove it."
         if keyword in ("type", "anyOf", "oneOf"):
             whole = [types_of(each) for each in plains] == [["integer"]]
-            wanted = "a whole number" if whole else shapes.describe(Schema(signature.schema.root).shape(plain))
+            wanted = "a whole number" if whole else shapes.describe(signature.schema.shape(plain))
             if keyword == "type" or not any(inner.validator != "type" for inner in error.context or ()):
                 return f"must be {wanted}, but it is {given}", _type_hint(error.instance, wanted)
         return f"does not fit the schema: {clip(error.message, 200)}", "`list_extensions` shows the tool's schema."

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import regex
@@ -17,28 +19,32 @@ PATTERN_SECONDS = 0.05
 
 class ValueValidator:
     def __init__(self, root: dict[str, Any]) -> None:
-        dialect = validator_for(root, Draft202012Validator) if isinstance(root.get("$schema"), str) else None
-        self._dialect = dialect or Draft202012Validator
         self._root = root
-        self._with_timed_patterns: Any = extend(self._dialect, {"pattern": _pattern})  # type: ignore[no-untyped-call]
-        self._usable = True
+        self._whole: Any = None
+        self._timed_out = False
 
     def fault(self, value: Any, part: Any) -> ValidationError | None:
         """What is wrong with the value by this part of the schema. None too if the schema cannot say."""
-        if not self._usable:
+        if self._timed_out:
             return None
         try:
-            # An empty registry fetches nothing, so a `$ref` to another document is simply unresolvable.
-            validator = self._with_timed_patterns(self._root, registry=Registry()).evolve(schema=part)
-            error: ValidationError | None = best_match(validator.iter_errors(value))
-            if error and not self._dialect(self._dialect.META_SCHEMA).is_valid(error.schema):
-                return None
+            dialect = validator_for(self._root, Draft202012Validator)
+            if self._whole is None:
+                timed = extend(dialect, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+                # An empty registry fetches nothing, so a `$ref` to another document is simply unresolvable.
+                self._whole = timed(self._root, registry=Registry())
+            error: ValidationError | None = best_match(self._whole.evolve(schema=part).iter_errors(value))
+            return error if error and _is_well_formed(dialect, json.dumps(error.schema)) else None
         except TimeoutError:
-            self._usable = False
+            self._timed_out = True
             return None
         except Exception:  # A malformed schema makes jsonschema raise almost anything, and is not the plan's fault.
             return None
-        return error
+
+
+@lru_cache(maxsize=256)
+def _is_well_formed(dialect: Any, schema: str) -> bool:
+    return bool(dialect(dialect.META_SCHEMA).is_valid(json.loads(schema)))
 
 
 def _pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[ValidationError]:

@@ -13,9 +13,8 @@ PLAN_START = re.compile(
 LOGIC = re.compile(r"^\s*WORKFLOW\s+LOGIC\s*:?\s*(#.*)?$", re.I | re.M)
 # Lines that no sentence resembles. Keywords take any case, but prose also starts with "If", "Use" and "Check".
 SURELY_PLAN = re.compile(r"\s*(?i:step\s+[\d.]+\s*:|result\s+\w+\s*:|end\s*$|workflow\s+logic\s*:?\s*$)")
-LIKELY_PLAN = re.compile(
-    r"\s|[#\]}]|(USE|RUN|WITH|SAVE|CHECK|TIMEOUT|NEEDS|UNDO|SAFE|IF|SET|APPROVE|ASK|SHOW|WAIT|STOP|FINISH|RESULT)\b"
-)
+KEYWORDS = "USE|RUN|WITH|SAVE|CHECK|TIMEOUT|NEEDS|UNDO|SAFE|IF|SET|APPROVE|ASK|SHOW|WAIT|STOP|FINISH|RESULT"
+LIKELY_PLAN = re.compile(rf"\s|[#\]}}]|({KEYWORDS}|{KEYWORDS.lower()})\b")
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Answer:
 
 def read_answer(text: str) -> Answer:
     """Where no plan can be made out, all of the text is taken for one, so that the parser says what it lacks."""
-    lines = re.split(r"\r\n|\r|\n", _without_thinking(text))
+    lines = _lines(_without_thinking(text))
     fenced = list(_fenced_blocks(lines))
     plans = [block for block in fenced if LOGIC.search("\n".join(lines[block.start : block.stop]))]
     if plans or (fenced and not LOGIC.search("\n".join(lines))):
@@ -43,9 +42,17 @@ def _without_thinking(text: str) -> str:
     """Some chat templates open the block themselves, so that only its end is seen. A cut-off one holds no answer."""
     opened = re.match(r"\s*<(think|thinking)>", text)
     end = re.search(rf"</{opened[1]}>" if opened else r"(?m)</think(ing)?>[ \t\r]*$", text)
-    if end:
+    if end and (opened or text.count('"""', 0, end.start()) % 2 == 0):
         return text[end.end() :]
     return "" if opened else text
+
+
+def _lines(text: str) -> list[str]:
+    """A fence that shares its line with a sentence or a clause gets a line of its own."""
+    lines = re.split(r"\r\n|\r|\n", text)
+    for number in list(_outside_text(lines, 0)):
+        lines[number] = re.sub(r"(?<=[^`\s]) ?(`{3,}(aol)?) *$", r"\n\1", lines[number])
+    return "\n".join(lines).split("\n")
 
 
 def _outside_text(lines: list[str], start: int) -> Iterator[int]:

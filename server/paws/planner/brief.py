@@ -6,7 +6,7 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from paws.planner.budget import Budget
+from paws.planner.budget import Budget, characters_for
 from paws.planner.quoting import as_data, as_plan, both_ends
 from paws.planner.ranking import search_text
 from paws.planner.request import PlanRequest, ResourceNote, Revision
@@ -16,12 +16,13 @@ from paws_aol.checker.findings import clip
 from paws_aol.wording import quote
 from paws_schemas.catalog import Catalog
 
-MOST_TOKENS = 4_950
+MOST_TOKENS = 4_850
 MOST_CHARACTERS = 15_900
-RESOURCE_CHARACTERS = 1_600
-LONGEST_RESOURCE_NOTE = 600
-LONGEST_FINISHED = 900
-LONGEST_FAILURE = 1_200
+TOKENS_FOR_RESOURCES = 600
+TOKENS_FOR_ONE_RESOURCE = 250
+TOKENS_FOR_FINISHED = 300
+TOKENS_FOR_FAILURE = 500
+SHORTEST_EXCERPT = 20
 
 OPENING = (
     "Write a plan in AOL, a small workflow language, that carries out the request at the end. "
@@ -61,11 +62,12 @@ def write_brief(request: PlanRequest, catalog: Catalog, *, short: bool = False) 
 
 
 def _resources(resources: tuple[ResourceNote, ...]) -> str:
-    room = min(RESOURCE_CHARACTERS // len(resources), LONGEST_RESOURCE_NOTE)
+    tokens = min(TOKENS_FOR_RESOURCES // len(resources), TOKENS_FOR_ONE_RESOURCE)
     lines = []
     for note in resources:
         lines.append(quote(note.source))
-        if note.description.strip() and room >= 20:
+        room = characters_for(tokens, note.description)
+        if note.description.strip() and room >= SHORTEST_EXCERPT:
             lines.append(_excerpt(note.description, room))
     return (
         '# Resources\nName each that you need under USER INPUTS as `resource name: "<source>"`, with the source '
@@ -86,14 +88,18 @@ def _draft(aol: str) -> str:
     )
 
 
+def _within(tokens: int, text: str) -> str:
+    return both_ends(text, characters_for(tokens, text))
+
+
 def _revision(revision: Revision) -> str:
-    finished = both_ends("\n".join(revision.finished), LONGEST_FINISHED)
+    finished = _within(TOKENS_FOR_FINISHED, "\n".join(revision.finished))
     parts = [f"# The plan to revise\n{REVISION_RULES}", as_plan(revision.aol)]
     parts.append(
         f"These steps have finished:\n{as_data('finished', finished)}" if finished else "No step has finished."
     )
     if revision.failure:
-        parts.append(f"This went wrong:\n{as_data('failure', both_ends(revision.failure, LONGEST_FAILURE))}")
+        parts.append(f"This went wrong:\n{as_data('failure', _within(TOKENS_FOR_FAILURE, revision.failure))}")
     if revision.feedback:
         parts.append(f"The user asks for this change: {revision.feedback}")
     return "\n".join(parts)

@@ -5,13 +5,20 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-# Pieces no longer than those of a small vocabulary, so that the count errs on the high side.
+# Pieces about as long as those of a small vocabulary; a larger one needs fewer.
 PIECE = re.compile(r" ?[A-Z]?[a-z]{1,7}| ?[A-Z]{1,3}|\d| ?[!-/:-@\[-`{-~]{1,2}|\s+", re.ASCII)
+CHARACTERS_A_TOKEN = 3
 
 
 def estimate_tokens(text: str) -> int:
     beyond_ascii = len(text.encode("utf-8", "replace")) - len(text)
     return len(PIECE.findall(text)) + beyond_ascii
+
+
+def characters_for(tokens: int, text: str) -> int:
+    """How much of a text like this one fits. Figures and other scripts take more tokens than prose."""
+    sample = text[: CHARACTERS_A_TOKEN * tokens]
+    return min(len(sample) * tokens // max(estimate_tokens(sample), 1), CHARACTERS_A_TOKEN * tokens)
 
 
 @dataclass

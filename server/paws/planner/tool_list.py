@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from paws.planner.budget import Budget
 from paws.planner.quoting import as_data
 from paws.planner.ranking import Tool, is_usable, rank_tools, usable_tools
@@ -16,7 +14,7 @@ HEADING = "# Tools\n`?` marks an optional argument. A field with no type is usua
 GLUE = ("data", "files", "llm")
 AHEAD_OF_GLUE = 14
 MOST_DETAILED = 6
-# Shown even when a long request or plan has used up the budget.
+# Their signatures are shown even when a long request or plan has used up the budget.
 FEWEST_SHOWN = 8
 MOST_TRIED_IN_VAIN = 10
 LONGEST_PURPOSE = 130
@@ -68,7 +66,7 @@ def _entry(tool: Tool, rank: int, heading: list[str], budget: Budget) -> str | N
         purposes.insert(0, f"{clip(description, LONGEST_DETAIL)} {clip(notes, LONGEST_NOTES)}".strip())
     line = signature(tool) + (" (destructive)" if tool.spec.destructive and not tool.spec.read_only else "")
     entries = ["\n".join([*heading, f"{line}\n  {purpose}".rstrip()]) for purpose in purposes]
-    return next(filter(budget.allows, entries), entries[-1] if rank < FEWEST_SHOWN else None)
+    return next(filter(budget.allows, entries), "\n".join([*heading, line]) if rank < FEWEST_SHOWN else None)
 
 
 def _purpose(description: str) -> str:
@@ -79,8 +77,7 @@ def _purpose(description: str) -> str:
 def _left_out(tools: list[Tool], catalog: Catalog) -> str:
     lines = []
     if tools:
-        counts = Counter(tool.extension for tool in tools)
-        names = _some(list(counts))
+        names = _some(list(dict.fromkeys(tool.extension for tool in tools)))
         lines.append(f"Not shown: {len(tools)} more tools of {names}. `list_extensions` with a `query` searches them.")
     if unusable := [name for name, extension in catalog.extensions.items() if not is_usable(extension)]:
         lines.append(f"Not usable now (`list_extensions` says why): {_some(unusable)}.")
