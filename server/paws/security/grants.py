@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from paws_schemas.config import Config, ServerConfig
+from paws_schemas.errors import UsageError
 
 SCRIPT_SUFFIXES = frozenset({".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".rb", ".php", ".jar", ".dll"})
 OPTION_PREFIX = re.compile(r"^--?[\w-]+=")
@@ -33,6 +34,16 @@ def grants_for(server: ServerConfig, config: Config) -> Grants:
     paths = [path for argument in server.args if (path := _path_in(argument, base))]
     programs = [path for path in paths if _is_program(path)]
     return Grants(read, write, programs, [path for path in paths if path not in programs])
+
+
+def check_workspace(workspace: Path) -> None:
+    """A shared extension can write beside the runs' folders, and a link in place of one would grant where it leads."""
+    if workspace.is_symlink():
+        raise UsageError(
+            "workspace_replaced",
+            f"The run's workspace, {workspace}, has been replaced by a link.",
+            "Put the folder back, or start a new run.",
+        )
 
 
 def folder_paths(folders: Iterable[str]) -> list[Path]:

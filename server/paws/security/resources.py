@@ -17,6 +17,7 @@ import anyio.to_thread
 
 from paws.security.consent import NeedsConsent, check_link, check_path, is_link
 from paws.security.downloads import download
+from paws.security.grants import check_workspace
 from paws.state.home import Home
 from paws_extensions.kit.places import sync_folder
 from paws_schemas.config import Config
@@ -49,6 +50,7 @@ async def take_resource(
     source: str, *, workspace: Path, config: Config, home: Home, trusted: Sequence[Path], consented: Collection[str]
 ) -> dict[str, Any]:
     """Copy `source` to the top of the workspace and give its record. It appears there whole or not at all."""
+    check_workspace(workspace)
     draft = workspace / f".draft-{uuid.uuid4().hex}"
     copy = _Copy(source, home)
     try:

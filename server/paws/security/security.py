@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal
 
-from paws.security.grants import grants_for
+from paws.security.grants import check_workspace, grants_for
 from paws.security.masking import Masker
 from paws.security.path_arguments import PathArgument, path_arguments
 from paws.security.sandbox.launch import Launch, available_sandbox, is_confined, prepare_launch
@@ -121,6 +121,7 @@ def _path_refusal(
             grants = grants_for(server, config)
             places = Places(workspace, [*grants.read, *grants.programs], [*grants.write, *grants.named], home.root)
         try:
+            check_workspace(workspace)
             if tool.read_only:
                 places.readable(argument.path)
             elif not _is_input(argument, server, places):

@@ -3,11 +3,11 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from paws.security.sandbox.view import View, covered, inside
+from paws.security.sandbox.paths import covered, inside, links_on_the_way
+from paws.security.sandbox.view import View
 
 HOME = Path("/paws-home")
 TEMPORARY = Path("/paws-tmp")
@@ -49,7 +49,7 @@ def wrap(program: str, view: View, command: list[str]) -> list[str]:
         arguments += ["--dev-bind", str(device), str(device)]
     for path in sorted(mounts):
         arguments += mounts[path]
-    for link in sorted({link for path in view.spellings for link in _links_on_the_way(path)}):
+    for link in sorted({link for path in view.spellings for link in links_on_the_way(path)}):
         if not covered(link, shown, view.closed):
             arguments += ["--symlink", os.readlink(link), str(link)]
     if view.cwd and not covered(view.cwd, shown, view.closed):
@@ -57,17 +57,6 @@ def wrap(program: str, view: View, command: list[str]) -> list[str]:
     for path in (*sealed, Path("/")):
         arguments += ["--remount-ro", str(path)]
     return [*arguments, "--chdir", str(view.cwd or HOME), "--", *command]
-
-
-def _links_on_the_way(path: Path) -> Iterator[Path]:
-    """`path` exists, so its links do not loop."""
-    reached = Path(path.anchor)
-    for part in path.parts[1:]:
-        reached = reached.parent if part == ".." else reached / part
-        if reached.is_symlink():
-            yield reached
-            yield from _links_on_the_way(reached.parent / reached.readlink())
-            reached = reached.resolve()
 
 
 @cache

@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 from paws.security.sandbox.bubblewrap import HOME
-from paws.security.sandbox.view import Request, View, covered
+from paws.security.sandbox.paths import covered
+from paws.security.sandbox.view import Request, View
 from paws_schemas.errors import ConfigError
 
 ENGINES = ("docker", "podman")

@@ -1,4 +1,8 @@
-"""The files that a program needs in order to run: its interpreter, its environment and its own code."""
+"""The files that a program needs in order to run: its interpreter, its environment and its own code.
+
+What an extension can write must not decide what it sees at its next start. So a link, `#!` line or `.pth` file in a
+writable place is followed only if it leads to an interpreter.
+"""
 
 import os
 import re
@@ -8,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from paws.security.grants import SCRIPT_SUFFIXES
+from paws.security.sandbox.paths import covered, links_on_the_way, real
 
 SYSTEM = tuple(
     Path(folder)
@@ -39,20 +44,25 @@ _PROJECT_MARKS = ("pyproject.toml", "package.json", "deno.json", "setup.py")
 _PROJECT_DEPTH = 3
 _WHOLE_PREFIX_MARKS = ("pyvenv.cfg", "conda-meta", "include/node", "lib/python3*/os.py", "lib/modules")
 _VERSION_MANAGER_PARTS = ("shims", "bin", "libexec", "lib", "versions", "version", "installs", "plugins", "pyenv.d")
-_SITE_FOLDERS = ("lib/python3*/*-packages", "local/lib/python3*/*-packages", "versions/*/lib/python3*/site-packages")
+_SITE_FOLDERS = ("lib/python3*/*-packages", "local/lib/python3*/*-packages")
 _MODULE_SUFFIXES = SCRIPT_SUFFIXES | {".so", ".node", ".wasm"}
 _QUOTED_PATH = re.compile(r"""['"](/[^'"\n]+)['"]""")
+_INTERPRETER = re.compile(r"(python|pypy|node)[\d.]*t?")
 _LONGEST_LINK_CHAIN = 40
 
 
 class Installation:
-    def __init__(self, env: Mapping[str, str], paws_home: Path) -> None:
+    def __init__(self, env: Mapping[str, str], paws_home: Path, writable: list[Path]) -> None:
         self.paths: set[Path] = set()
         self.listed: set[Path] = set()
         """Folders of which only some files are shown, and which an interpreter must be able to list."""
         self._search_path = env.get("PATH", os.defpath)
         self._paws_home = paws_home
+        self._writable = writable
         self._seen: set[Path] = set()
+
+    def safe_paths(self) -> list[Path]:
+        return [path for path in self.paths if os.path.exists(path) and not self._is_redirected(path)]
 
     def add_program(self, program: str | Path) -> None:
         found = shutil.which(program, path=self._search_path)
@@ -60,8 +70,10 @@ class Installation:
             return
         path = Path(os.path.abspath(found))
         self._seen.add(path)
-        self.paths.add(path)
+        if self._is_redirected(path) and not _INTERPRETER.fullmatch(real(path).name):
+            return
         for _ in range(_LONGEST_LINK_CHAIN):
+            self.paths.add(path)
             if path.parent.name in ("bin", "shims"):
                 self._add_prefix(path.parent.parent)
             if not path.is_symlink():
@@ -71,12 +83,15 @@ class Installation:
             if path.parent.name not in ("bin", "shims"):
                 self.add_script(path)
             for interpreter in interpreters:
-                self.add_program(interpreter)
+                if not covered(real(path), self._writable) or _INTERPRETER.fullmatch(Path(interpreter).name):
+                    self.add_program(interpreter)
 
     def add_script(self, script: Path) -> None:
         """With its project; or, where it has none, with the modules beside it but not the other files there."""
+        if not os.path.exists(script) or self._is_redirected(script):
+            return
         self.paths.add(script)
-        folders = Path(os.path.realpath(script)).parents
+        folders = real(script).parents
         self.paths.update(folder / "node_modules" for folder in folders)
         for folder in folders[:_PROJECT_DEPTH]:
             if is_broad(folder, self._paws_home):
@@ -102,6 +117,9 @@ class Installation:
         self.paths.update(sites)
         self._add_editable_projects(sites)
 
+    def _is_redirected(self, path: Path) -> bool:
+        return any(covered(link, self._writable) for link in links_on_the_way(path))
+
     def _add_modules(self, folder: Path) -> None:
         self.listed.add(folder)
         with suppress(OSError), os.scandir(folder) as entries:
@@ -119,6 +137,8 @@ class Installation:
             return
         if os.path.isdir(prefix / "shims"):
             self.paths.update(prefix / part for part in _VERSION_MANAGER_PARTS)
+            for python in _matching(prefix, ["versions/*/bin/python"]):
+                self.add_program(python)
         elif prefix.name != ".local" and _matching(prefix, _WHOLE_PREFIX_MARKS):
             self.paths.add(prefix)
         else:
@@ -130,6 +150,8 @@ class Installation:
 
     def _add_editable_projects(self, sites: list[Path]) -> None:
         for site in sites:
+            if covered(real(site), self._writable) or self._is_redirected(site):
+                continue
             named = [line for file in _matching(site, ["*.pth"]) for line in _text_of(file).splitlines()]
             for finder in _matching(site, ["_*editable*.py"]):
                 named += _QUOTED_PATH.findall(_text_of(finder))
@@ -142,12 +164,12 @@ class Installation:
 
 def is_broad(folder: Path, paws_home: Path) -> bool:
     """A folder that holds much of the user's, and so is never opened merely because a program lies in it."""
-    real, user = Path(os.path.realpath(folder)), Path(os.path.realpath(os.path.expanduser("~")))
+    folder, user = real(folder), real(Path(os.path.expanduser("~")))
     return (
-        user.is_relative_to(real)
-        or real == paws_home
-        or str(real).removeprefix("/private") in ("/tmp", "/var/tmp", "/var", "/home", "/mnt", "/media", "/Volumes")
-        or (real.parent == user and real.name in ("Desktop", "Documents", "Downloads", "Library", ".config"))
+        user.is_relative_to(folder)
+        or folder == paws_home
+        or str(folder).removeprefix("/private") in ("/tmp", "/var/tmp", "/var", "/home", "/mnt", "/media", "/Volumes")
+        or (folder.parent == user and folder.name in ("Desktop", "Documents", "Downloads", "Library", ".config"))
     )
 
 

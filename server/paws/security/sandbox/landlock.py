@@ -11,7 +11,8 @@ from functools import cache
 from pathlib import Path
 
 from paws.security.sandbox.launcher import SOCKET_CALLS, landlock_version
-from paws.security.sandbox.view import View, inside
+from paws.security.sandbox.paths import inside
+from paws.security.sandbox.view import View
 
 _GUARDS_TRUNCATION = 3
 _DEVICES = ("null", "zero", "full", "random", "urandom", "dri", "nvidia*")

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from paws.security.sandbox.view import View, covered
+from paws.security.sandbox.paths import covered
+from paws.security.sandbox.view import View
 
 PROGRAM = "/usr/bin/sandbox-exec"
 

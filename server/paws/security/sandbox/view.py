@@ -11,9 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from paws.security.grants import Grants, absolute, grants_for, starting_folder
+from paws.security.grants import Grants, absolute, check_workspace, grants_for, starting_folder
 from paws.security.sandbox.installation import COMMON_HELPERS, SYSTEM, Installation, is_broad
-from paws.security.sandbox.user_settings import carry_git_identity, carry_settings
+from paws.security.sandbox.paths import covered, inside, real
+from paws.security.sandbox.user_settings import PYTHON_RUNNERS, carry_git_identity, carry_settings
 from paws.state.home import Home
 from paws_schemas.config import Config, ServerConfig
 
@@ -71,7 +72,7 @@ class View:
 
 
 def build_view(request: Request, sandbox: str) -> View:
-    server, root = request.server, _real(request.home.root)
+    server, root = request.server, real(request.home.root)
     grants = grants_for(server, request.config)
     env = {
         name: value
@@ -79,6 +80,8 @@ def build_view(request: Request, sandbox: str) -> View:
         if name in server.env or not (name in ("HOME", "TMPDIR") or _POINTS_INTO_THE_USERS_HOME.fullmatch(name))
     }
     workspace = request.workspace or request.home.workspaces
+    if request.workspace:
+        check_workspace(request.workspace)
     own_home = [absolute(server.env["PAWS_HOME"])] if server.env.get("PAWS_HOME") else []
     named = [place for path in grants.named if (place := _place_for(path, root))]
     write = [*_outside(root, [*grants.write, *own_home, *named]), workspace, *request.writable]
@@ -88,12 +91,12 @@ def build_view(request: Request, sandbox: str) -> View:
     read = _outside(root, grants.read) + list(request.readable)
     closed, listed = [root], []
     if sandbox != "container":
-        installation = _installation(request, grants, env)
-        read += [*SYSTEM, *(path for path in installation.paths if not _is_own_to_paws(path, root))]
-        listed = sorted(map(_real, installation.listed))
+        installation = _installation(request, grants, env, write)
+        read += [*SYSTEM, *(path for path in installation.safe_paths() if not _is_own_to_paws(path, root))]
+        listed = sorted(map(real, installation.listed))
         closed += [Path(secret) for secret in _SYSTEM_SECRETS if os.access(secret, os.R_OK)]
 
-    closed = [_real(path) for path in closed]
+    closed = [real(path) for path in closed]
     real_write = _outermost(_existing(write), closed)
     real_read = [path for path in _outermost(_existing(read), closed) if not covered(path, real_write, closed)]
     home, temporary = _private_folders(request, sandbox)
@@ -108,35 +111,22 @@ def build_view(request: Request, sandbox: str) -> View:
         spellings,
         home,
         temporary,
-        cwd and _real(cwd),
+        cwd and real(cwd),
         server.network,
         env,
         warnings,
     )
 
 
-def covered(path: Path, by: Iterable[Path], closed: Sequence[Path] = ()) -> bool:
-    """Whether `path` is one of `by`, or lies in one with nothing closed in between."""
-    return any(
-        inside(path, folder)
-        and not any(inside(path, shut) and shut != folder and inside(shut, folder) for shut in closed)
-        for folder in by
-    )
-
-
-def inside(path: Path, folder: Path) -> bool:
-    """As `is_relative_to`, which is too slow for every pair of a hundred paths."""
-    return path.parts[: len(folder.parts)] == folder.parts
-
-
-def _installation(request: Request, grants: Grants, env: dict[str, str]) -> Installation:
-    found = Installation(env, _real(request.home.root))
-    for program in (request.command[0], *COMMON_HELPERS, *grants.programs):
+def _installation(request: Request, grants: Grants, env: dict[str, str], write: list[Path]) -> Installation:
+    found = Installation(env, real(request.home.root), [real(path) for path in write])
+    for program in (request.command[0], *COMMON_HELPERS, *map(str, grants.programs)):
         found.add_program(program)
     for script in grants.programs:
         found.add_script(script)
-    for path in grants.named:
-        found.add_environment_of(path)
+    if Path(request.command[0]).stem in PYTHON_RUNNERS:
+        for path in grants.named:
+            found.add_environment_of(path)
     if request.server.cwd:
         found.add_folder(absolute(request.server.cwd))
     searched = [*(env.get(name, "") for name in _SEARCH_PATHS), request.server.env.get("PATH", "")]
@@ -151,7 +141,7 @@ def _installation(request: Request, grants: Grants, env: dict[str, str]) -> Inst
 
 def _place_for(named: Path, root: Path) -> Path | None:
     """A sandbox can only show what exists, so a file that `args` names is made, empty, if it is not there."""
-    if inside(_real(named), root):
+    if inside(real(named), root):
         return None
     if named.suffix in _DATABASE_SUFFIXES and not is_broad(named.parent, root):
         return named.parent  # A database keeps its journal beside it.
@@ -168,7 +158,7 @@ def _private_folders(request: Request, sandbox: str) -> tuple[Path, Path]:
     if plain != request.name:
         plain += "." + hashlib.sha256(request.name.encode("utf-8", "replace")).hexdigest()[:12]
     # Each sandbox shows the home at a path of its own, and package caches remember their path.
-    base = _real(request.home.root) / "extensions" / plain / sandbox
+    base = real(request.home.root) / "extensions" / plain / sandbox
     home, temporary = base / "home", base / "tmp"
     for folder in (home, temporary):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -185,7 +175,7 @@ def _database_warnings(request: Request, grants: Grants, write: list[Path]) -> l
     return [
         f"{request.name} cannot write a journal beside {path}. Move the database to a folder of its own."
         for path in grants.named
-        if path.suffix in _DATABASE_SUFFIXES and not covered(_real(path.parent), write)
+        if path.suffix in _DATABASE_SUFFIXES and not covered(real(path.parent), write)
     ]
 
 
@@ -198,23 +188,23 @@ def _env_warnings(request: Request, shown: list[Path], closed: list[Path]) -> li
         and name not in _SEARCH_PATHS
         and os.path.isabs(value)
         and (os.path.exists(value) or os.path.isdir(os.path.dirname(value).rstrip("/")))
-        and not covered(_real(Path(value)), [*shown, *_KERNEL], closed)
+        and not covered(real(Path(value)), [*shown, *_KERNEL], closed)
     ]
 
 
 def _is_own_to_paws(path: Path, root: Path) -> bool:
-    real = _real(path)
-    return inside(real, root) and (real == root or bool(_OWN_TO_PAWS.fullmatch(real.parts[len(root.parts)])))
+    path = real(path)
+    return inside(path, root) and (path == root or bool(_OWN_TO_PAWS.fullmatch(path.parts[len(root.parts)])))
 
 
 def _outside(root: Path, paths: Iterable[Path]) -> list[Path]:
     """The whole disk stands for its folders, since the kernel's own are never handed over."""
     spread = (part for path in paths for part in (path.iterdir() if path == path.parent else [path]))
-    return [path for path in spread if not inside(_real(path), root)]
+    return [path for path in spread if not inside(real(path), root)]
 
 
 def _existing(paths: Iterable[Path]) -> set[Path]:
-    found = {_real(path) for path in paths if os.path.exists(path)}
+    found = {real(path) for path in paths if os.path.exists(path)}
     return {path for path in found if not covered(path, _KERNEL) or inside(path, Path("/dev/shm"))}
 
 
@@ -224,7 +214,3 @@ def _outermost(paths: set[Path], closed: list[Path]) -> list[Path]:
         if not covered(path, kept, closed):
             kept.append(path)
     return kept
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
