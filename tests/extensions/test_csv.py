@@ -25,7 +25,7 @@ AS_SAVED = {
     "headings above the header": f"Who,,\n{PLAIN}".encode(),
     "blank rows and padding": GERMAN.replace("\n", ";\n;;;\n\n").replace(";", " ; ").encode(),
     "header on each page": PLAIN.replace('"Smith', 'name,zip,amount\n"Smith').encode(),
-    "units row": PLAIN.replace("amount\n", "amount\n,,EUR\n").encode(),
+    "units row": PLAIN.replace("amount\n", "amount\n,-,EUR\n").encode(),
     "total row": f"{PLAIN}Total,,1214.50\n".encode(),
     "fenced": f"```csv\n{PLAIN}```".encode(),
     "accounting": PLAIN.replace("1234.5", '"$1,234.50"').replace("-20", "($20.00)").encode(),

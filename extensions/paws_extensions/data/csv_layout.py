@@ -127,11 +127,10 @@ def _holds_units(row: Row, below: list[Row]) -> bool:
         cells = [other.cells[index] for other in below if index < len(other.cells) and other.cells[index]]
         return bool(cells) and all(map(written_number, cells))
 
-    return not row.cells[0] and all(
-        re.fullmatch(r"[^0-9]{1,8}", cell) and cell.casefold() not in MISSING and above_numbers(index)
-        for index, cell in enumerate(row.cells)
-        if cell
-    )
+    units = {index: cell for index, cell in enumerate(row.cells) if cell.casefold() not in MISSING}
+    if row.cells[0] or not units:
+        return False
+    return all(re.fullmatch(r"[^0-9]{1,8}", unit) and above_numbers(index) for index, unit in units.items())
 
 
 def _distinct(header: list[str]) -> list[str]:
