@@ -1,0 +1,1 @@
+"""Illustrated books, as PDF and EPUB."""

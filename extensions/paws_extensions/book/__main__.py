@@ -1,0 +1,3 @@
+from paws_extensions.book.server import server
+
+server.run()

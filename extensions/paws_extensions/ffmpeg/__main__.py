@@ -1,0 +1,3 @@
+from paws_extensions.ffmpeg.server import server
+
+server.run()

@@ -1,0 +1,36 @@
+// One transparent strip for each caption, to lie along the foot of the picture. A point is a pixel.
+#let data = json("data.json")
+#let (width, height, full) = (data.width * 1pt, data.height * 1pt, data.size * 1pt)
+#set page(width: width, height: height, margin: 0pt, fill: none)
+#set text(font: ("Noto Sans", "Helvetica Neue", "Segoe UI", "DejaVu Sans", "Libertinus Serif"), fill: white, top-edge: 0.75em, bottom-edge: -0.25em)
+#set par(leading: 0.25em, linebreaks: "optimized")
+// A word wider than the picture may break anywhere.
+#show regex("[!-~]{30,}"): word => word.text.clusters().map(box).join()
+
+#let plate(words, size) = {
+  let lines = text(size: size, par(words.split("\n").map(line => [#line]).join(linebreak())))
+  // The narrowest plate that needs no further line: lines of even length are easier to read.
+  let room = width * 0.86
+  let tall(room) = measure(block(width: room, lines)).height
+  let (natural, least) = (measure(lines).width, tall(room))
+  let longest = calc.max(..words.split().map(word => measure(text(size: size, word)).width))
+  let widths = range(50, 100, step: 5).map(share => room * share / 100)
+  let even = widths.find(less => less >= longest and tall(less) <= least)
+  let wide = if natural <= room { natural + 1pt } else if even == none { room } else { even }
+  box(fill: rgb(12, 16, 32, 175), radius: size * 0.35, inset: (x: size * 0.7, y: size * 0.35), {
+    set text(size: size)
+    block(width: wide, align(center, lines))
+  })
+}
+
+#for words in data.captions {
+  page(if words != "" {
+    context {
+      let sizes = (1, 0.85, 0.7, 0.55).map(share => full * share)
+      let size = sizes.find(size => measure(plate(words, size)).height <= height - full)
+      let start = words.clusters().slice(0, calc.min(40, words.clusters().len())).join()
+      assert(size != none, message: "This caption is too long for the picture: " + start + "… Split it into subtitles.")
+      place(bottom + center, dy: -full, plate(words, size))
+    }
+  } else [#metadata(none) <end>])
+}

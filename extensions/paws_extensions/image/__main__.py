@@ -1,0 +1,3 @@
+from paws_extensions.image.server import server
+
+server.run()

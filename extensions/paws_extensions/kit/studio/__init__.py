@@ -1,0 +1,1 @@
+"""What the extensions that make pictures, films and books share."""

@@ -1,0 +1,3 @@
+from paws_extensions.speech.server import server
+
+server.run()

@@ -1,0 +1,46 @@
+import pytest
+from PIL import Image
+
+from paws_extensions.book.server import server as book_server
+from paws_extensions.ffmpeg.server import server as ffmpeg_server
+from paws_extensions.image.server import server as image_server
+from paws_extensions.speech.server import server as speech_server
+from tests.support.extension_calls import Caller
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Every test works under a name that trips up filters, lists and globs, and must leave no scratch file."""
+    workspace = tmp_path / "Zoë's book [1], 夜 100%d"
+    workspace.mkdir()
+    yield workspace
+    assert not list(workspace.glob(".work-*")) + list(workspace.glob(".draft-*"))
+
+
+@pytest.fixture
+def ffmpeg(folder):
+    return Caller(ffmpeg_server, folder)
+
+
+@pytest.fixture
+def image(folder):
+    return Caller(image_server, folder)
+
+
+@pytest.fixture
+def book(folder):
+    return Caller(book_server, folder)
+
+
+@pytest.fixture
+def speech(folder):
+    return Caller(speech_server, folder)
+
+
+@pytest.fixture
+def picture(folder):
+    """Blue, with a red square in the middle."""
+    canvas = Image.new("RGB", (640, 360), (20, 40, 200))
+    canvas.paste((220, 30, 30), (270, 130, 370, 230))
+    canvas.save(folder / "page %d.png")
+    return "page %d.png"
