@@ -140,7 +140,7 @@ def test_a_tar_is_read_to_its_end(samples, tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("delimiter", [",", ";", "\t"])
 def test_tables_pass_however_they_were_saved(tmp_path, encoding, delimiter):
-    text = 'name|note\r\nZoë|"two\r\nlines, one; cell"\r\n\r\nRené|café\r\n'.replace("|", delimiter)
+    text = 'Guests\r\n \r\nname|note\r\nZoë|"two\r\nlines, one; cell"\r\n\r\nRené|café\r\n'.replace("|", delimiter)
     path = written(tmp_path / "people.csv", text.encode(encoding))
     assert ask(path, "format", "csv").value is True
     assert "Zoë" in describe_file(path)
@@ -309,6 +309,8 @@ def test_decoding_is_bounded_in_pixels_and_time(samples, tmp_path, monkeypatch):
     assert "million pixels" in ask(tmp_path / "huge.png", "blank").error
     monkeypatch.setattr(media_open, "MAX_SECONDS", -1)
     assert "could not be examined within" in ask(samples["webm"], "format", "webm").error
+    monkeypatch.setattr(media_open, "SVG_SECONDS", 0.001)
+    assert "could not be drawn within" in ask(samples["svg"], "blank").error
 
 
 def test_without_the_media_extra_the_plain_checks_still_work(samples, monkeypatch):

@@ -9,7 +9,9 @@ import struct
 import tarfile
 import tomllib
 import zipfile
+from collections import Counter
 from collections.abc import Callable
+from itertools import dropwhile
 from pathlib import Path
 from typing import IO
 from xml.etree import ElementTree
@@ -186,16 +188,18 @@ def _find_epub_package(archive: zipfile.ZipFile) -> None:
 
 
 def _read_table(text: str, delimiters: str) -> None:
-    text = re.sub(r"\Asep=.\n", "", text)
-    header = re.sub(r'"[^"]*"', "", text[:HEAD_BYTES]).lstrip("\r\n").partition("\n")[0]
+    """The table begins at the first row of the commonest width. A title may stand above it."""
+    unquoted = re.sub(r'"[^"]*"', "", text[:HEAD_BYTES]).split("\n")
+    delimiter = max(delimiters, key=lambda mark: sum(mark in line for line in unquoted))
     # The csv module's limit on a cell is shared by the whole process, and no cell's content matters here.
-    shortened = re.sub(r'[^",;\t\r\n]{2,}', "x", text)
-    rows = csv.reader(io.StringIO(shortened, newline=""), delimiter=max(delimiters, key=header.count), strict=True)
-    width = None
-    for row in filter(None, rows):
-        width = width or len(row)
-        if len(row) != width:
-            raise ValueError(f"line {rows.line_num} has {len(row)} cells where the first has {width}")
+    shortened = re.sub(r'[^",;\s][^",;\t\n]+', "x", text)
+    rows = csv.reader(io.StringIO(shortened, newline=""), delimiter=delimiter, strict=True)
+    widths = [(rows.line_num, len(row)) for row in rows if "".join(row).strip()]
+    counts = Counter(width for _, width in widths)
+    usual = max(counts, key=counts.__getitem__, default=0)
+    for line, width in dropwhile(lambda row: row[1] != usual, widths):
+        if width != usual:
+            raise ValueError(f"line {line} has {width} cells where others have {usual}")
 
 
 def _read_json_lines(text: str) -> None:
@@ -220,7 +224,7 @@ _TEXT_READERS: dict[str, Callable[[str], object]] = {
     "md": len,
     "json": json.loads,
     "jsonl": _read_json_lines,
-    "csv": lambda text: _read_table(text, ",;\t"),
+    "csv": lambda text: _read_table(text, "\t;,"),
     "tsv": lambda text: _read_table(text, "\t"),
     "xml": lambda text: ElementTree.fromstring(text.lstrip()),
     "toml": tomllib.loads,

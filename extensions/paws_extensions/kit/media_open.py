@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import io
-import re
+import subprocess
 import sys
 import threading
 import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 from paws_extensions.kit.media_formats import BrokenMedia, MediaError, read_text
+from paws_extensions.kit.media_svg import self_contained
 
 if TYPE_CHECKING:
     from av import AudioStream, VideoStream
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 MAX_PIXELS = 80_000_000
 MAX_SECONDS = 300.0
 """For one pass over one file."""
-SVG_SIDE = 1024
+SVG_SECONDS = 60.0
 
 # Naming the demuxer keeps FFmpeg from taking a file for a playlist and opening what that points to.
 DEMUXERS = {
@@ -32,12 +34,6 @@ DEMUXERS = {
     **dict.fromkeys(("webm", "mkv"), "matroska"),
     **{name: name for name in ("avi", "wav", "mp3", "flac", "ogg", "aac", "aiff")},
     "ts": "mpegts",
-}
-_PIXELS_PER_UNIT = {"": 1, "px": 1, "pt": 96 / 72, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "em": 16}
-_COMMON_FONTS = {
-    "linux": "DejaVu Sans",
-    "darwin": "Helvetica",
-    "win32": "Arial",
 }
 # PDFium may be used by one thread at a time.
 _PDFIUM = threading.RLock()
@@ -131,39 +127,17 @@ def parse_svg(path: Path) -> ElementTree.Element:
         return ElementTree.fromstring(read_text(path).lstrip())
 
 
-def svg_size(root: ElementTree.Element) -> tuple[int, int] | None:
-    width, height = (_svg_length(root.get(side, "")) for side in ("width", "height"))
-    box = [_svg_length(part) for part in root.get("viewBox", "").replace(",", " ").split()[2:]]
-    if len(box) == 2 and all(box):
-        width = width or (height * box[0] / box[1] if height else box[0])
-        height = height or width * box[1] / box[0]
-    return (max(1, round(width)), max(1, round(height))) if width and height else None
-
-
-def _svg_length(text: str) -> float:
-    found = re.fullmatch(r"\s*(\d*\.?\d+(?:e[-+]?\d\d?)?)\s*([a-z]*)\s*", text)
-    return float(found[1]) * _PIXELS_PER_UNIT.get(found[2], 0) if found else 0
-
-
 def _render_svg(path: Path) -> bytes:
-    import resvg_py
-
-    root = parse_svg(path)
-    for element in root.iter():
-        # A linked picture could lie outside the folders that may be read.
-        for name in [name for name in element.attrib if name.endswith("href")]:
-            if not element.attrib[name].startswith(("#", "data:")):
-                del element.attrib[name]
-    width, height = svg_size(root) or (SVG_SIDE, SVG_SIDE)
-    scale = SVG_SIDE / max(width, height)
-    if "viewBox" not in root.attrib:
-        root.set("viewBox", f"0 0 {width} {height}")
-    root.set("width", str(max(1, round(width * scale))))
-    root.set("height", str(max(1, round(height * scale))))
-    # resvg leaves out text for which it finds no font, and a page of text would then seem blank.
-    font = _COMMON_FONTS.get(sys.platform)
-    markup = ElementTree.tostring(root, encoding="unicode")
-    return bytes(resvg_py.svg_to_bytes(markup, dpi=96, font_family=font, serif_family=font, sans_serif_family=font))
+    import_module("resvg_py")
+    markup = ElementTree.tostring(self_contained(parse_svg(path)), encoding="utf-8")
+    command = [sys.executable, "-P", "-m", "paws_extensions.kit.media_svg"]
+    try:
+        drawn = subprocess.run(command, input=markup, capture_output=True, timeout=SVG_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise MediaError("too_slow", f"{path.name} could not be drawn within {SVG_SECONDS:g} seconds.") from None
+    if drawn.returncode:
+        raise BrokenMedia(path, drawn.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2] or "drawing failed")
+    return drawn.stdout
 
 
 def _too_many_pixels(path: Path) -> MediaError:
