@@ -16,11 +16,17 @@ from paws_schemas.errors import ConfigError
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the commands hold POSIX paths")
 
 
-def prepare(home, command="/bin/cat", inherited=None, **entry):
+def prepare(home, command="/bin/cat", inherited=None, workspace=None, **entry):
     server = ServerConfig(command=command, **entry)
     env = {"PATH": os.defpath, **(inherited or {}), **server.env}
     return enforce_resource_limits(
-        name="tool", server=server, command=[command, *server.args], env=env, config=Config(), home=home
+        name="tool",
+        server=server,
+        command=[command, *server.args],
+        env=env,
+        config=Config(),
+        home=home,
+        workspace=workspace,
     )
 
 
@@ -52,6 +58,12 @@ def test_a_pasted_docker_block_runs_and_says_that_paws_does_not_confine_it(home)
 def test_a_missing_cwd_is_named(home, tmp_path):
     with pytest.raises(ConfigError, match=r"mcpServers\.tool\.cwd"):
         prepare(home, cwd=str(tmp_path / "gone"))
+
+
+def test_a_command_that_loads_code_from_where_it_starts_does_not_start_among_a_plans_files(home, workspace, on_a_mac):
+    assert prepare(home, workspace=workspace).cwd == str(workspace)
+    assert prepare(home, "/opt/npx", workspace=workspace).cwd != str(workspace)
+    assert prepare(home, sys.executable, args=["-m", "server"], workspace=workspace).cwd != str(workspace)
 
 
 def test_the_users_caches_and_vault_key_are_not_inherited(home, on_a_mac):

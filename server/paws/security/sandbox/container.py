@@ -57,7 +57,8 @@ def wrap(engine: str, request: Request, view: View, memory_mb: int) -> list[str]
     arguments += [f"--env={name}" for name in view.env if name in server.env or name.startswith("PAWS_")]
     if view.cwd:
         arguments.append(f"--workdir={view.cwd}")
-    return [*arguments, str(server.image), *([server.command] if server.command else []), *server.args]
+    # With no command of its own, an entry runs the image's.
+    return [*arguments, str(server.image), *request.command[0 if server.command else 1 :]]
 
 
 def _mount(*fields: str) -> str:

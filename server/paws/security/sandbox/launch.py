@@ -8,7 +8,7 @@ from pathlib import Path
 
 from paws.security.grants import OPTION_PREFIX, starting_folder
 from paws.security.sandbox import bubblewrap, container, landlock, launcher, seatbelt
-from paws.security.sandbox.view import Request, build_view
+from paws.security.sandbox.view import Request, build_view, working_folder
 from paws_schemas.config import ServerConfig
 from paws_schemas.errors import ConfigError
 
@@ -66,7 +66,7 @@ def _on_this_machine(request: Request) -> Launch:
         )
     sandbox = None if server.sandbox == "off" or _starts_a_container(server) else available_sandbox()
     if sandbox is None:
-        return _unconfined(request, start)
+        return _unconfined(request)
 
     view = build_view(request, sandbox)
     command = [_with_the_users_home(argument) for argument in request.command]
@@ -84,9 +84,9 @@ def _on_this_machine(request: Request) -> Launch:
     return Launch(command, env, str(view.cwd or view.home), sandbox, " ".join(warnings) or None)
 
 
-def _unconfined(request: Request, start: Path | None) -> Launch:
+def _unconfined(request: Request) -> Launch:
     name, server = request.name, request.server
-    command, folder = _limited(server, request.command), start or request.workspace
+    command, folder = _limited(server, request.command), working_folder(request)
     cwd = str(folder) if folder else None
     if server.sandbox == "off":
         unkept = f"{name} has the network in spite of `network: false`, because its sandbox is off."

@@ -14,7 +14,7 @@ from pathlib import Path
 from paws.security.grants import Grants, absolute, check_workspace, grants_for, starting_folder
 from paws.security.sandbox.installation import COMMON_HELPERS, SYSTEM, Installation, is_broad
 from paws.security.sandbox.paths import covered, inside, real
-from paws.security.sandbox.user_settings import PYTHON_RUNNERS, carry_git_identity, carry_settings
+from paws.security.sandbox.user_settings import NODE_RUNNERS, PYTHON_RUNNERS, carry_git_identity, carry_settings
 from paws.state.home import Home
 from paws_schemas.config import Config, ServerConfig
 
@@ -100,7 +100,7 @@ def build_view(request: Request, sandbox: str) -> View:
     real_write = _outermost(_existing(write), closed)
     real_read = [path for path in _outermost(_existing(read), closed) if not covered(path, real_write, closed)]
     home, temporary = _private_folders(request, sandbox)
-    cwd = starting_folder(server) or (workspace if request.workspace or request.bundled else None)
+    cwd = working_folder(request)
     warnings = _database_warnings(request, grants, real_write) + _env_warnings(request, real_read + real_write, closed)
     spellings = [path for path in (*read, *write) if os.path.exists(path)]
     return View(
@@ -116,6 +116,16 @@ def build_view(request: Request, sandbox: str) -> View:
         env,
         warnings,
     )
+
+
+def working_folder(request: Request) -> Path | None:
+    """Its run's folder, unless the command loads code or settings from where it starts: plans write there."""
+    if chosen := starting_folder(request.server):
+        return chosen
+    if request.bundled:
+        return request.workspace or request.home.workspaces
+    is_runner = Path(request.command[0]).stem in NODE_RUNNERS | PYTHON_RUNNERS
+    return None if is_runner or {"-m", "-c"}.intersection(request.command) else request.workspace
 
 
 def _installation(request: Request, grants: Grants, env: dict[str, str], write: list[Path]) -> Installation:
