@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from paws_aol.document import ReadLine, read_document
 from paws_aol.grammar import Syntax, kind, span
-from paws_aol.source import decode
+from paws_aol.source import MOST_BYTES, decode
 from paws_aol.texts import delimiter_width
 from paws_aol.value_reader import CONSTANTS
 from paws_schemas.diagnostics import PlanError
@@ -30,10 +30,17 @@ def format_text(source: str | bytes) -> str:
     document = read_document(text)
     if document.diagnostics:
         raise PlanError(document.diagnostics)
+    formatted = _lay_out_plan(document.lines, text)
+    # Tidying can push a plan past 1 MB, or turn a record into strict JSON, which has more escapes.
+    fits = len(formatted.encode("utf-8")) <= MOST_BYTES
+    return formatted if fits and read_document(formatted).plan == document.plan else text
+
+
+def _lay_out_plan(lines: list[ReadLine], text: str) -> str:
     written: list[str] = []
     comments: list[str] = []
     previous: ReadLine | None = None
-    for read in document.lines:
+    for read in lines:
         if read.syntax is None:
             comments += (comment for _, comment in read.line.comments)
             continue
@@ -136,7 +143,7 @@ class _Words:
         if rule == "Number":
             digits = "".join(written[at - start] for at in range(start, end) if self._code[at] != " ").lower()
             return _UNIT.sub(lambda unit: " " + (unit[1].upper() if len(unit[1]) == 2 else unit[1]), digits)
-        is_constant = rule == "Name" and parent == "Operand" and written.lower() in CONSTANTS
+        is_constant = rule == "Name" and parent in ("Operand", "Value") and written.lower() in CONSTANTS
         return written.lower() if is_constant else written
 
 

@@ -16,10 +16,9 @@ _INSERTION = r'\{[^{}"\n\[]++(?:\[(?:\d++|"[^"\n]*+")\][^{}"\n\[]*+)++\}'
 _TEXT = re.compile(
     r'"""(?:\\[\s\S]|[^"\\]++|"(?!""(?!")))*+"""'
     r"|[“”„]{3}(?:\\[\s\S]|[^“”\\]++|[“”](?![“”]{2}(?![“”])))*+[“”]{3}"
-    rf'|(?![{QUOTES}]{{3}})(?:"(?:\\.|{_INSERTION}|[^"\\\n])*+"'
-    r"|“(?:\\.|“[^“”\n]*+”|[^”\\\n])*+”"
+    rf'|(?!"""|[“”„]{{3}})(?:"(?:\\.|{_INSERTION}|[^"\\\n])*+"'
+    r"|“(?:\\.|“[^“”\n]*+”|[^“”\\\n])*+”"
     rf"|[{QUOTES}](?:\\.|[^{QUOTES}\\\n])*+[{QUOTES}])"
-    r'|"[“”]{2}(?:\\.|[^"\\\n])*+"'
 )
 _LANDMARK = re.compile(rf"[{QUOTES}\[\](){{}}\n]|#.*|'[^'\n]*+'")
 _SPACE = re.compile(r"\s*+")
@@ -28,11 +27,13 @@ _FENCE = re.compile(r"(?:`{3,}+|~{3,}+) *+[\w-]*+ *+$", re.M)
 _HEADING = re.compile(r"(?:provider|user +inputs|workflow +logic) *:?$", re.I)
 # What no value can begin with, so that an open bracket or a stray comma does not swallow the rest of the plan.
 _NEW_CLAUSE = re.compile(
-    r"""step\ +\d | save\ +as\b | use\ +[\w-]+\. | (?:with|result|resource)\ +\w+\ *: | user\ +inputs | workflow\ +logic
-    | (?:check|if|set|collect|until|timeout)\ +(?!(?:at\ +a\ +time|of)\b)\w | for\ +each\b | needs\ +approval
-    | undo\ +using | safe\ +to | ``` | ~~~""",
+    r"""step\ +\d | save\ +as\b | use\ +[\w-]+\. | (?:with|result|resource)\ +(?:[\w-]+|"[^"\n]*")\ *:
+    | user\ +inputs | workflow\ +logic | (?:check|if|set|collect|until|timeout)\ +(?!(?:at\ +a\ +time|of)\b)\w
+    | for\ +each\b | needs\ +approval | undo\ +using | safe\ +to | ``` | ~~~""",
     re.I | re.X,
 )
+# By the first letters of two lines: IF or UNDO goes on with WITH, COLLECT with IF, and ASK with SAVE AS.
+_ONE_CLAUSE = re.compile(r"(?:if|un) with|co if|as save", re.I)
 _CLAUSE_WORD = re.compile(
     r"(?:step|use|run|for|repeat|in +parallel|if|otherwise|end|set|approve|ask|wait|stop|finish|save|check|collect"
     r"|until|result)\b|[#`~\n]|\Z",
@@ -173,7 +174,7 @@ class _Scanner:
             last = between.rstrip()[-1:] or last
             if mark == "\n":
                 at = self._skip_space(here)
-                if not (brackets or last == ",") or line.unclosed is not None or _NEW_CLAUSE.match(self._plain, at):
+                if not (brackets or last == ",") or line.unclosed is not None or self._starts_anew(start, at):
                     pieces.append(between)
                     break
                 mark = " " * (at - here)
@@ -196,6 +197,11 @@ class _Scanner:
         if brackets and line.unclosed is None:
             line.unclosed = brackets[-1]
         return line
+
+    def _starts_anew(self, start: int, following: int) -> bool:
+        if not _NEW_CLAUSE.match(self._plain, following):
+            return False
+        return not _ONE_CLAUSE.match(f"{self._plain[start : start + 2]} {self._plain[following : following + 4]}")
 
     def _quoted(self, start: int, line: Line) -> str:
         if text := _TEXT.match(self._text, start):

@@ -13,7 +13,7 @@ _TESTS = (
     "is empty, contains, does not contain, exists, `and` and `or`."
 )
 _REMEDIES = (
-    "Write `IF validation fails THEN`, `IF the call fails THEN` or `IF it fails THEN`, and on the same line one remedy: "
+    "Write `IF validation fails THEN`, `IF the call fails THEN` or `IF it fails THEN`, and on that line one remedy: "
     '`retry 3 times after 30 seconds with name: value`, `use other.tool`, `replan`, `skip`, `stop "reason"` '
     "or `ask the user`."
 )

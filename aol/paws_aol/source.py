@@ -101,7 +101,9 @@ def _decode_bytes(data: bytes) -> str:
     except UnicodeDecodeError as error:
         before = _plain(data[: error.start].decode(encoding, "replace"))
         message = f"The plan is not {encoding.upper()} text: byte 0x{data[error.start]:02X} cannot be read."
-    Report(before).refuse(len(before), "bad_encoding", message, "Save the plan as UTF-8.")
+        report = Report(before)
+        report.add(len(before), "bad_encoding", message, "Save the plan as UTF-8.")
+        raise PlanError(report.diagnostics) from None
 
 
 def _refuse_size() -> NoReturn:

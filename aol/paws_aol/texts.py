@@ -57,7 +57,7 @@ def _indent(line: str) -> int:
 
 
 def _body(written: str) -> tuple[int, int, int]:
-    """Its start and end without the quotes, or lines that hold only quotes; and the indentation that its lines share."""
+    """Its start and end, without lines that hold only its quotes, and the indentation that its lines share."""
     width = delimiter_width(written)
     start, end = width, len(written) - width
     first, *others = written[start:end].split("\n")

@@ -81,6 +81,8 @@ class ValueReader:
         return None if syntax is None else self.value(syntax)
 
     def value(self, syntax: Syntax, depth: int = 0) -> ex.Value:
+        if syntax.lone:
+            return self._atom(syntax.lone, depth)
         operands = syntax.operands
         depth += len(operands)
         # Each term is a product, with the sign that comes before it.
@@ -220,6 +222,8 @@ def is_json_with_escapes(written: str) -> bool:
 
 
 def _is_reference(syntax: Syntax) -> bool:
+    if syntax.lone:
+        return kind(syntax.lone) == "Name" and syntax.lone.token.lower() not in CONSTANTS
     if len(syntax.operands) != 1:
         return False
     operand = syntax.operands[0]

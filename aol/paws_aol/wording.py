@@ -10,6 +10,7 @@ _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "{": "\\{"}
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|\{(?=[^\W\d]|\()')
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
 _TAKEN_AFTER_IS = re.compile(r"(not|between|empty|blank|silent|text)\b", re.I)
+_TAKES_OF = re.compile(r"^(first|last|item|count|size|duration|width|height)\b", re.I)
 _MOST_ITEMS_SHOWN = 20
 
 
@@ -106,9 +107,8 @@ def _prefix(value: ex.Pick | ex.Measure) -> str:
     if isinstance(value.which, str):
         return value.which
     position = show_value(value.which)
-    # `item count of first of x` must not read as the count of something.
-    plain = position.isdigit() or (position.isidentifier() and len(position) < len("item"))
-    return f"item {position}" if plain or isinstance(value.which, ex.Member) else f"item ({position})"
+    plain = isinstance(value.which, ex.Number | ex.Name | ex.Member) and not _TAKES_OF.search(position)
+    return f"item {position}" if plain else f"item ({position})"
 
 
 def _binding_of(value: ex.Value) -> int:
