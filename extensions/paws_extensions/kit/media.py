@@ -15,9 +15,9 @@ from paws_extensions.kit.media_open import (
     open_picture,
     open_streams,
     parse_svg,
+    svg_size,
     video_stream,
 )
-from paws_extensions.kit.media_svg import svg_size
 
 if TYPE_CHECKING:
     from av.container import InputContainer

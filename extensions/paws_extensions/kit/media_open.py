@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import subprocess
 import sys
 import threading
@@ -16,7 +17,6 @@ from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 from paws_extensions.kit.media_formats import BrokenMedia, MediaError, read_text
-from paws_extensions.kit.media_svg import self_contained
 
 if TYPE_CHECKING:
     from av import AudioStream, VideoStream
@@ -27,6 +27,8 @@ MAX_PIXELS = 80_000_000
 MAX_SECONDS = 300.0
 """For one pass over one file."""
 SVG_SECONDS = 60.0
+SVG_SIDE = 1024
+_PIXELS_PER_UNIT = {"": 1, "px": 1, "pt": 96 / 72, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "em": 16}
 
 # Naming the demuxer keeps FFmpeg from taking a file for a playlist and opening what that points to.
 DEMUXERS = {
@@ -127,9 +129,39 @@ def parse_svg(path: Path) -> ElementTree.Element:
         return ElementTree.fromstring(read_text(path).lstrip())
 
 
+def svg_size(root: ElementTree.Element) -> tuple[int, int] | None:
+    width, height = (_svg_length(root.get(side, "")) for side in ("width", "height"))
+    box = [_svg_length(part) for part in root.get("viewBox", "").replace(",", " ").split()[2:]]
+    if len(box) == 2 and all(box):
+        width = width or (height * box[0] / box[1] if height else box[0])
+        height = height or width * box[1] / box[0]
+    return (max(1, round(width)), max(1, round(height))) if width and height else None
+
+
+def _svg_length(text: str) -> float:
+    found = re.fullmatch(r"\s*(\d*\.?\d+(?:e[-+]?\d\d?)?)\s*([a-z]*)\s*", text)
+    return float(found[1]) * _PIXELS_PER_UNIT.get(found[2], 0) if found else 0
+
+
+def _self_contained(root: ElementTree.Element) -> ElementTree.Element:
+    """Changes the drawing to have a bounded size and no links to other files."""
+    for element in root.iter():
+        # A linked picture could lie outside the folders that may be read.
+        for name in [name for name in element.attrib if name.endswith("href")]:
+            if not element.attrib[name].startswith(("#", "data:")):
+                del element.attrib[name]
+    width, height = svg_size(root) or (SVG_SIDE, SVG_SIDE)
+    scale = SVG_SIDE / max(width, height)
+    if "viewBox" not in root.attrib:
+        root.set("viewBox", f"0 0 {width} {height}")
+    root.set("width", str(max(1, round(width * scale))))
+    root.set("height", str(max(1, round(height * scale))))
+    return root
+
+
 def _render_svg(path: Path) -> bytes:
     import_module("resvg_py")
-    markup = ElementTree.tostring(self_contained(parse_svg(path)), encoding="utf-8")
+    markup = ElementTree.tostring(_self_contained(parse_svg(path)), encoding="utf-8")
     command = [sys.executable, "-P", "-m", "paws_extensions.kit.media_svg"]
     try:
         drawn = subprocess.run(command, input=markup, capture_output=True, timeout=SVG_SECONDS)
