@@ -96,7 +96,7 @@ def test_a_faulty_call_is_explained_once(tool, clauses, said):
         ("ship", "WITH tags: [photo, word] + photos"),
         ("raw", "WITH anything: 1"),
         ("list_orders", "WITH limit: 1\nIF it fails THEN use shop.archive with year: 2020"),
-        ("list_orders", "IF it fails THEN use shop.archive\nIF it still fails THEN retry with year: 1"),
+        ("list_orders", "IF it fails THEN use shop.archive\nIF it still fails THEN retry with limit: 1"),
     ],
 )
 def test_a_call_that_would_run_is_accepted(tool, clauses):
@@ -118,6 +118,13 @@ def test_a_call_that_would_run_is_accepted(tool, clauses):
 )
 def test_a_malformed_schema_is_not_held_against_the_plan(part):
     assert codes('Step 1: T\nUSE shop.t\nWITH a: "x"', catalog=with_tool(record(a=part))) == []
+
+
+def test_a_retry_for_the_whole_plan_must_suit_at_least_one_call():
+    calls = use("refund", "WITH order_id: 1")
+    assert codes("IF it fails THEN retry with seed+1\n" + calls) == []
+    assert codes("IF it fails THEN retry with sead+1\n" + calls) == ["unknown_argument"]
+    assert codes('IF it fails THEN retry with seed: "x"\n' + calls) == ["invalid_value"]
 
 
 def test_a_pattern_that_would_take_for_ever_is_left_to_the_tool():

@@ -35,13 +35,25 @@ class Calls:
         self._sub_plans = sub_plans
         self._arguments = Arguments(inference, findings)
         self._values_from_plan_remedies: Shape = ()
+        self._called: dict[Signature | None, None] = {}
 
     def check_plan_remedies(self, remedies: tuple[Remedy, ...]) -> None:
-        """They serve every call, so their arguments cannot be held against any one tool."""
         self._values_from_plan_remedies = self._check_remedies(remedies, None, None)
+
+    def check_plan_retries(self, remedies: tuple[Remedy, ...]) -> None:
+        """After the steps. These retries serve every call, so a change is at fault only if it suits none."""
+        called = [signature for signature in self._called if signature]
+        if not called or None in self._called:
+            return
+        for remedy in remedies:
+            for change in remedy.action.changes if isinstance(remedy.action, Retry) else ():
+                takers = [signature for signature in called if signature.takes(change.name)] or called[:1]
+                if len(takers) == 1:
+                    self._arguments.check_one(takers[0], change)
 
     def check(self, call: Call) -> None:
         signature = self._signature(call.target)
+        self._called[signature] = None
         self._check_call(signature, call.arguments, call.target)
         if call.timeout:
             check_amount(call.timeout, "TIMEOUT", self._inference, self._findings, above_zero=True)
@@ -80,15 +92,13 @@ class Calls:
     def _check_remedies(self, remedies: tuple[Remedy, ...], signature: Signature | None, call: Call | None) -> Shape:
         """Gives the values that they may put in the place of the tool's own."""
         values: list[Shape] = []
-        tried = [signature]
         with self._scope.remedy():
             for remedy in remedies:
                 match remedy.action:
                     case Retry() as retry:
-                        self._check_retry(retry, tried)
+                        self._check_retry(retry, signature)
                     case UseOther() as use:
                         other = self._check_other_tool(use, signature, call)
-                        tried.append(other)
                         values.append(other.value if other else UNKNOWN)
                     case Skip(value=value):
                         values.append(self._inference.shape(value) if value else NOTHING)
@@ -96,15 +106,13 @@ class Calls:
                         self._inference.shape(reason)
         return shapes.either(values)
 
-    def _check_retry(self, retry: Retry, tried: list[Signature | None]) -> None:
+    def _check_retry(self, retry: Retry, signature: Signature | None) -> None:
         if retry.after:
             check_amount(retry.after, "`after`", self._inference, self._findings)
         self._inference.pairs((change for change in retry.changes if isinstance(change, Pair)), "argument")
-        signatures = [signature for signature in tried if signature]
-        if len(signatures) == len(tried):
+        if signature:
             for change in retry.changes:
-                taker = next((each for each in signatures if each.takes(change.name)), signatures[0])
-                self._arguments.check_one(taker, change)
+                self._arguments.check_one(signature, change)
 
     def _check_other_tool(self, use: UseOther, first: Signature | None, call: Call | None) -> Signature | None:
         other = self._tools.find(use.tool)

@@ -58,6 +58,7 @@ def _check_file(
     give_inputs(plan, scope, inference, findings)
     calls.check_plan_remedies(plan.remedies)
     Steps(scope, inference, calls, findings).check(plan.steps)
+    calls.check_plan_retries(plan.remedies)
     results = inference.pairs(plan.results, "result")
 
     diagnostics += (each.model_copy(update={"file": file}) if file else each for each in findings.diagnostics)

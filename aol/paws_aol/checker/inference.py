@@ -74,17 +74,28 @@ class Inference:
                     self.condition(part)
             case Quality(quality="exists", subject=subject):
                 self.shape(subject, "allowed")
+            case Compare(relation="at least" | "at most" | "more than" | "less than", subject=subject, other=other):
+                self._ordered(subject, other)
+            case Compare(relation="one of", subject=subject, other=other):
+                self.shape(subject)
+                self.expect(other, ANY_LIST, "`is one of`", "Put the choices in square brackets.")
             case Compare(subject=subject, other=other) | Satisfies(subject=subject, criterion=other):
                 self.shape(subject)
                 self.shape(other)
             case Between(subject=subject, low=low, high=high):
-                for value in (subject, low, high):
-                    self.shape(value)
+                self._ordered(subject, low, high)
             case IsTrue(subject=subject):
                 hint = f"Say what must hold, as in `{shown(subject)} is not empty`."
                 self.expect(subject, BOOLEAN + NOTHING, "A condition without `is`", hint)
             case _:
                 self.shape(condition.subject)
+
+    def _ordered(self, *values: Value) -> None:
+        for value in values:
+            if not shapes.may_be(self.shape(value), "number", "text"):
+                self.expect(
+                    value, NUMBER, "This comparison", f"For how many it holds, write `count of {shown(value)}`."
+                )
 
     def _infer(self, value: Value, on_missing: OnMissing) -> Shape:
         def inner(part: Value) -> Shape:

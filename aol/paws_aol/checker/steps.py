@@ -105,14 +105,15 @@ class Steps:
 
     def _loop(self, loop: Loop) -> None:
         item = self._check_loop_head(loop)
-        firsts = [self._inference.shape(carry.first) for carry in loop.carries]
         with self._scope.block(IN_FOR_EACH if loop.kind == "for each" else None) as names:
+            firsts = []
+            for carry in loop.carries:
+                firsts.append(self._inference.shape(carry.first))
+                # From the second round on it is whatever the steps below made, which is not known yet.
+                self._scope.give(carry.name, UNKNOWN)
             for binding, shape in [(loop.item, item), (loop.numbered, NUMBER)]:
                 if binding:
                     self._scope.give(binding, shape)
-            for carry in loop.carries:
-                # From the second round on it is whatever the steps below made, which is not known yet.
-                self._scope.give(carry.name, UNKNOWN)
             self.check(loop.steps)
             self._check_round_end(loop, firsts)
         kept = {carry.name.name for carry in loop.carries} | {collect.name.name for collect in loop.collects}
