@@ -64,6 +64,7 @@ async def test_a_table_reads_the_same_however_it_was_saved(call, form):
         ("a,b\nShell,5\nTotal,7", {}, [{"a": "Shell", "b": 5}, {"a": "Total", "b": 7}]),
         ("a,b\nx,5\nTotal,5", {"keep_totals": True}, [{"a": "x", "b": 5}, {"a": "Total", "b": 5}]),
         ("a,b\nx,5\nSubtotal,5\ny,2\nSubtotal,2\nTotal,7", {}, [{"a": "x", "b": 5}, {"a": "y", "b": 2}]),
+        ("a\nSmith, Jo\nLee, Al", {}, [{"a": "Smith, Jo"}, {"a": "Lee, Al"}]),
         ("a,b\n", {}, []),
     ],
 )
@@ -79,6 +80,7 @@ async def test_cells_become_the_values_that_they_show(call, text, options, rows)
         ('a,b\nx,1\n"y,2\nz,3', "quote on line 3"),
         ("a,b\nx,1\nSmith, Jo,2\nz,3", "Line 3 has 3 cells"),
         ("a,b\nSmith, Jo,2", "Line 2"),
+        ("a,,c\nw,x,y,z\nz,y,x,w", "Line 2 has 4 cells"),
         ("x,1.5\ny,2.5", "Line 1 looks like data"),
         (str(Path(__file__).resolve()), "as path"),
     ],

@@ -73,6 +73,7 @@ async def test_what_cannot_be_read_as_text_says_why(call):
     assert "There is no file" in await call.refusal("read", path="missing.txt")
     assert "is a folder" in await call.refusal("read", path=".")
     assert "is a folder" in await call.refusal("write", path=".", content="")
+    assert "names a folder" in await call.refusal("write", path="new/", content="")
 
 
 async def test_parallel_appends_lose_nothing(call):

@@ -85,8 +85,8 @@ def _rows(text: str, separator: str) -> list[Row]:
 def _separator_of(text: str) -> str:
     sample = text[:500_000]
     lines = [line for line in sample.split("\n")[:_ROWS_SAMPLED] if line.strip()]
-    if lines and "," not in lines[0] and all(written_number(line) for line in lines[1:]) and len(lines) > 1:
-        return ";" if ";" in lines[0] else "\t"
+    if _is_one_column(lines):
+        return "\t"
 
     def rows_that_agree(separator: str) -> int:
         reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
@@ -96,6 +96,17 @@ def _separator_of(text: str) -> str:
     agreeing = {separator: rows_that_agree(separator) for separator in _SEPARATORS}
     best = max(agreeing, key=agreeing.__getitem__)
     return best if agreeing[best] >= min(2, len(lines)) else ","
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """Under a lone heading, the comma of `1,5` or `Smith, Jo` separates nothing."""
+    if len(lines) < 2 or any(separator in lines[0] for separator in _SEPARATORS):
+        return False
+    return all(written_number(line) or re.fullmatch(r'[^,;|\t"]+(, [^,;|\t"]+)?', line) for line in lines[1:])
+
+
+def _has_numbers(row: Row) -> bool:
+    return any(map(written_number, row.cells))
 
 
 def _from_the_header(rows: list[Row]) -> list[Row]:
@@ -116,7 +127,7 @@ def _is_title(row: Row, below: list[Row]) -> bool:
     if not widths or len(row.cells) >= (usual := widths[len(widths) * 3 // 4]):
         return False
     set_apart = below[0].line > row.line + 1 or row.cells[0].endswith(":") or row.cells[0].startswith("#")
-    spans_columns = "" in row.cells[1:]
+    spans_columns = "" in row.cells[1:] and not _has_numbers(below[0]) and any(map(_has_numbers, below[1:]))
     return set_apart or spans_columns or len(row.cells) <= usual / 2
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from paws_schemas.errors import UsageError
 
 DEEPEST = 100
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SPACE = re.compile(r"\s*")
 
 
@@ -22,6 +23,8 @@ def parse(text: str, source: str) -> Any:
             value, end = decoder.raw_decode(text, start)
             values.append(value)
         _refuse_if_too_deep(values)
+        if _SURROGATE.search(text) and re.search("[\ud800-\udfff]", json.dumps(values, ensure_ascii=False)):
+            raise ValueError("a \\ud800 to \\udfff escape lacks its other half")
     except json.JSONDecodeError as error:
         raise UsageError(
             "json_invalid",

@@ -51,6 +51,8 @@ class WrittenNumber:
 def written_number(text: str) -> WrittenNumber | None:
     if len(text) > _LONGEST:
         return None
+    if text.isascii() and text.isdecimal():
+        return WrittenNumber(text, dict.fromkeys(_DIGITS, Decimal(text)), "")
     plain = _WIDE.sub(lambda wide: chr(ord(wide[0]) - 0xFEE0), text).translate(_PLAIN_SIGNS).strip()
     if plain.startswith("(") and plain.endswith(")"):
         plain = "-" + plain[1:-1].strip()
@@ -81,4 +83,5 @@ def exact_sum(numbers: Iterable[Decimal | int | float]) -> int | float:
 
 
 def as_json(number: Decimal) -> int | float:
-    return int(number) if number == number.to_integral_value() else float(number)
+    # From 2**53 on a float holds no fraction anyway, and a large enough one would be infinite.
+    return int(number) if number == number.to_integral_value() or abs(number) >= 2**53 else float(number)

@@ -43,16 +43,16 @@ def _compiled(pattern: str, ignore_case: bool) -> Iterator[regex.Pattern[str]]:
         raise UsageError("pattern_invalid", f"The pattern {shown} repeats too much.", "Use + or * for large counts.")
     try:
         yield regex.compile(pattern, regex.MULTILINE | (regex.IGNORECASE if ignore_case else 0))
-    except (regex.error, RecursionError) as error:
+    except (regex.error, ValueError, RecursionError) as error:
         raise UsageError(
             "pattern_invalid",
             f"{shown} is not a regular expression: {error}.",
             "Put a backslash before a sign that stands for itself.",
         ) from None
-    except TimeoutError:
+    except (TimeoutError, MemoryError):
         raise UsageError(
             "pattern_slow",
-            f"The pattern {shown} took over {SECONDS_TO_MATCH:g} seconds.",
+            f"The pattern {shown} took over {SECONDS_TO_MATCH:g} seconds, or too much memory.",
             "Avoid a repeat inside a repeat, such as (a+)+.",
         ) from None
 

@@ -38,7 +38,10 @@ class _ExactFunctions(Functions):
 
 def query(data: Any, expression: str) -> Any:
     try:
-        return jmespath.search(expression, data, jmespath.Options(custom_functions=_ExactFunctions()))
+        found = jmespath.search(expression, data, jmespath.Options(custom_functions=_ExactFunctions()))
+        # Expressions such as `&a` give what is not a value.
+        json.dumps(found, allow_nan=False)
+        return found
     except (JMESPathError, TypeError, ValueError, RecursionError) as error:
         raise UsageError(
             "query_invalid",

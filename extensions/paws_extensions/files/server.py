@@ -22,7 +22,7 @@ def read(path: str, encoding: str | None = None) -> str:
 @server.tool(annotations=OVERWRITES)
 def write(path: str, content: str) -> FileRecord:
     """Write text to a file, replacing any that is there. Missing folders are made."""
-    target = places().writable(path)
+    target = _file_to_write(path)
     write_atomically(target, content.encode("utf-8"))
     return file_record(target)
 
@@ -30,9 +30,8 @@ def write(path: str, content: str) -> FileRecord:
 @server.tool(annotations=hints())
 def append(path: str, content: str) -> FileRecord:
     """Add text to the end of a file, which is made if it is missing. No line break is added."""
-    here = places()
-    target = here.writable(path)
-    encoded = _encoded_like(here.existing_file(target), content) if target.exists() else content.encode("utf-8")
+    target = _file_to_write(path)
+    encoded = _encoded_like(places().existing_file(target), content) if target.exists() else content.encode("utf-8")
     target.parent.mkdir(parents=True, exist_ok=True)
     with target.open("ab") as stream:
         stream.write(encoded)
@@ -58,6 +57,12 @@ def copy(source: str, destination: str, overwrite: bool = False) -> FileRecord:
 def move(source: str, destination: str, overwrite: bool = False) -> FileRecord:
     """Move or rename a file or folder. A destination that ends in `/` is the folder to put it in."""
     return file_record(transfers.move(places(), source, destination, overwrite))
+
+
+def _file_to_write(path: str) -> Path:
+    if path.endswith(("/", os.sep)):
+        raise UsageError("not_a_file", f"{path} names a folder.", "Add a file name to the path.")
+    return places().writable(path)
 
 
 def _encoded_like(file: Path, content: str) -> bytes:
