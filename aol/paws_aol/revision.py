@@ -7,6 +7,7 @@ or lose a safeguard. A safeguard is judged by the step that it guards and by whe
 from __future__ import annotations
 
 import math
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -156,6 +157,7 @@ def _tools_called(entry: Entry) -> list[str]:
 
 
 def _lost_approve_steps(before: list[Entry], after: list[Entry], pairs: dict[Entry, Entry]) -> Iterator[str]:
+    was, now = _callers(before), _callers(after)
     for entry in before:
         if not isinstance(entry.step.body, Approve):
             continue
@@ -165,26 +167,42 @@ def _lost_approve_steps(before: list[Entry], after: list[Entry], pairs: dict[Ent
             yield f"It drops or changes {approval}."
         elif revised.gates - entry.gates:
             yield f"It puts {approval} where it need not run."
-        elif escaped := _first_escaped(entry, revised, before, after, pairs):
-            yield f"It lets {escaped} run without waiting for {approval}."
+        elif guarded := list(_guarded(entry, before, pairs)):
+            escaped = [
+                call for call in guarded if call in pairs and precedes(revised, pairs[call]) < precedes(entry, call)
+            ]
+            # The step may also stay where it was while a second call to its tool does the deed earlier.
+            tool = _tools_called(guarded[0])[0]
+            if escaped:
+                yield f"It lets {escaped[0]} run without waiting for {approval}."
+            elif _count_unguarded(revised, now.get(tool, [])) > _count_unguarded(entry, was[tool]):
+                yield f"It lets a call to `{tool}` run without waiting for {approval}."
 
 
-def _first_escaped(
-    approval: Entry, revised: Entry, before: list[Entry], after: list[Entry], pairs: dict[Entry, Entry]
-) -> str | None:
-    guarded = [entry for entry in before[approval.position :] if entry.call and precedes(approval, entry)]
-    for entry in guarded:
-        if entry in pairs and precedes(revised, pairs[entry]) < precedes(approval, entry):
-            return str(entry)
-    if not guarded:
-        return None
-    # The step may stay where it was while a second call to its tool does the deed earlier.
-    tool = _tools_called(guarded[0])[0]
-    was, now = (
-        sum(_tools_called(entry).count(tool) for entry in entries if not precedes(guard, entry))
-        for guard, entries in ((approval, before), (revised, after))
-    )
-    return f"a call to `{tool}`" if now > was else None
+def _guarded(approval: Entry, before: list[Entry], pairs: dict[Entry, Entry]) -> Iterator[Entry]:
+    """The calls after an approval, up to a later approval that still follows it and so answers for the rest."""
+    revised = pairs[approval]
+    for position in range(approval.position + 1, len(before)):
+        entry = before[position]
+        if entry.call and precedes(approval, entry):
+            yield entry
+        later = pairs.get(entry) if isinstance(entry.step.body, Approve) and entry.blocks == approval.blocks else None
+        if later and later.blocks == revised.blocks and precedes(revised, later):
+            return
+
+
+def _callers(entries: list[Entry]) -> dict[str, list[Entry]]:
+    by_tool: dict[str, list[Entry]] = {}
+    for entry in entries:
+        for tool in _tools_called(entry):
+            by_tool.setdefault(tool, []).append(entry)
+    return by_tool
+
+
+def _count_unguarded(approval: Entry, callers: list[Entry]) -> int:
+    earlier = bisect(callers, approval.position, key=lambda entry: entry.position)
+    # An approval that stands in no block precedes all that is written after it.
+    return earlier + (sum(not precedes(approval, entry) for entry in callers[earlier:]) if approval.blocks else 0)
 
 
 def _added_repeats(after: list[Entry], pairs: dict[Entry, Entry]) -> Iterator[str]:

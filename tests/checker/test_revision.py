@@ -105,6 +105,16 @@ def test_a_step_cannot_leave_the_branch_of_its_approval():
     assert "lets step 3 run" in reasons(HEAD + inside("IF least is 3 THEN", ASK) + SEND, old)[0]
 
 
+def test_each_of_two_approvals_keeps_guarding_what_follows_it():
+    second = 'Step 5: Ask again\nAPPROVE "Purge?"\n'
+    old = HEAD + ASK + SEND + second + PURGE
+    assert reasons(old, old) == []
+    (reason,) = reasons(HEAD + second + PURGE + ASK + SEND, old)
+    assert 'lets step 4 run without waiting for `APPROVE "Send?"`' in reason
+    (reason,) = reasons(HEAD + ASK + SEND + PURGE + second, old)
+    assert 'lets step 4 run without waiting for `APPROVE "Purge?"`' in reason
+
+
 def test_filling_in_an_open_step_needs_no_consent():
     assert reasons(PLAN, changed("USE shop.list\nWITH page: 1\n", "")) == []
 
