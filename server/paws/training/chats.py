@@ -1,0 +1,83 @@
+"""Chat-format JSONL: one `{"messages": [...]}` a line, ending with the answer to learn."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Literal, TypedDict
+
+from paws_schemas.errors import UsageError
+
+ROLES = ("system", "user", "assistant")
+SHAPE = (
+    'Each line must be like {"messages": [{"role": "user", "content": "…"}, {"role": "assistant", "content": "…"}]}.'
+)
+
+
+class Message(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+Chat = list[Message]
+
+
+def exchange(prompt: str, answer: str) -> Chat:
+    return [{"role": "user", "content": prompt}, {"role": "assistant", "content": answer}]
+
+
+def write_chats(path: Path, chats: Iterable[Chat]) -> None:
+    write_lines(path, ({"messages": chat} for chat in chats))
+
+
+def write_lines(path: Path, records: Iterable[Mapping[str, object]]) -> None:
+    """An earlier file of this name stays until the new one is whole."""
+    partial = path.with_name(path.name + ".partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(json.dumps(record) + "\n" for record in records)
+        partial.replace(path)
+    except OSError as error:
+        raise UsageError(
+            "dataset_unwritable", f"{path} cannot be written: {error.strerror}.", "Choose another place."
+        ) from error
+    finally:
+        if partial.is_file():
+            partial.unlink()
+
+
+def read_chats(path: Path) -> list[Chat]:
+    try:
+        raw = path.read_bytes()
+        text = raw.decode(json.detect_encoding(raw))
+    except OSError as error:
+        raise UsageError(
+            "dataset_unreadable",
+            f"{path} cannot be read: {error.strerror}.",
+            "Give a .jsonl file from `paws dataset synthesize` or `paws dataset export`.",
+        ) from error
+    except UnicodeDecodeError as error:
+        raise UsageError("dataset_unreadable", f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
+    # Not splitlines(): JSON text may hold U+2028 unescaped.
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    chats = [_chat(line, f"{path}, line {number}") for number, line in enumerate(lines, 1) if line.strip()]
+    if not chats:
+        raise UsageError("dataset_empty", f"{path} holds no examples.", "Make some with `paws dataset synthesize`.")
+    return chats
+
+
+def _chat(line: str, place: str) -> Chat:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise UsageError("dataset_invalid", f"{place} is not JSON.", SHAPE) from error
+    messages = record.get("messages") if isinstance(record, dict) else None
+    if not isinstance(messages, list) or not all(_is_message(message) for message in messages):
+        raise UsageError("dataset_invalid", f"{place} is not a chat of text messages.", SHAPE)
+    if len(messages) < 2 or messages[-1]["role"] != "assistant" or not messages[-1]["content"].strip():
+        raise UsageError("dataset_invalid", f"{place} does not end with an assistant's answer to a prompt.", SHAPE)
+    return [{"role": message["role"], "content": message["content"]} for message in messages]
+
+
+def _is_message(message: object) -> bool:
+    return isinstance(message, dict) and message.get("role") in ROLES and isinstance(message.get("content"), str)

@@ -1,0 +1,1 @@
+"""Makes requests and their plans from a catalog of tools, with no model."""
