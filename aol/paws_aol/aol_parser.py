@@ -57,11 +57,15 @@ def _unmet(grant: Grant, catalog: Catalog) -> Iterator[tuple[str, str, str]]:
         hint = nearest(name, catalog.extensions) or f"{known}To add one, list it under mcpServers in the configuration."
         yield "unknown_extension", f"There is no extension `{name}`.", hint
         return
-    if extension.problem and not extension.missing_credentials:
+    # A problem that is only a missing credential is reported once, as that.
+    explained = any(secret in (extension.problem or "") for secret in extension.missing_credentials)
+    if extension.problem and not explained:
         hint = extension.remedy or "Mend its entry in the configuration, or use another extension."
         yield "extension_unavailable", f"`{name}` cannot be used now: {extension.problem.rstrip('.')}.", hint
     for secret in extension.missing_credentials:
-        hint = extension.remedy or f"Run `paws secret set {secret}`, or set the environment variable {secret}."
+        hint = (
+            extension.remedy if explained else None
+        ) or f"Run `paws secret set {secret}`, or set the environment variable {secret}."
         yield "missing_credential", f"`{name}` needs the credential {secret}, which has no value.", hint
     for secret in dict.fromkeys(grant.credentials):
         if secret not in extension.credentials and secret not in extension.missing_credentials:

@@ -39,7 +39,7 @@ _STAND_INS = (
 @dataclass(frozen=True, slots=True)
 class ReadLine:
     line: Line
-    syntax: Syntax | None
+    syntax: Syntax
     """None for a comment."""
     level: int
     """How far it is indented in the canonical layout."""

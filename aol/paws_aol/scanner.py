@@ -192,8 +192,10 @@ class _Scanner:
                     brackets.pop()
             pieces += (between, mark)
             at = here + len(mark)
-        self._at = at
         line.code = "".join(pieces).rstrip()
+        # Comments below a last, stray comma are lines of their own.
+        self._at = self._text.index("\n", start + len(line.code))
+        line.comments = [comment for comment in line.comments if comment[0] < self._at]
         if brackets and line.unclosed is None:
             line.unclosed = brackets[-1]
         return line

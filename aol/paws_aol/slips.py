@@ -10,7 +10,7 @@ from paws_schemas.nearest import nearest
 
 _TESTS = (
     "Conditions use is, is not, is at least, is at most, is more than, is less than, is between, is one of, "
-    "is empty, contains, does not contain, exists, `and` and `or`."
+    "is empty, is a number (or text, list, record), is a png file, contains, does not contain, exists, `and` and `or`."
 )
 _REMEDIES = (
     "Write `IF validation fails THEN`, `IF the call fails THEN` or `IF it fails THEN`, and on that line one remedy: "
@@ -76,6 +76,7 @@ _SPOT_SLIPS = (
     (r"==|equals?\b|equal +to\b", "Write `is`."),
     (r">|(?<=greater )than\b|(?<=larger )than\b", "Write `is more than`."),
     (r"<|(?<=fewer )than\b|(?<=smaller )than\b", "Write `is less than`."),
+    (r"(?<= is a file)|(?<= is a file )", "Write `exists`, or name a format, as in `is a png file`."),
     (r"&&", "Write `and`."),
     (r"\|\|", "Write `or`."),
     (r"['‘’`]", 'Put text in double quotes: "like this".'),

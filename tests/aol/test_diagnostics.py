@@ -16,6 +16,7 @@ CALL = "Step 1: Call\nUSE x.y\n"
         ("IF a > 1 THEN\nEND", (4, 6), "syntax_error", "is more than"),
         ("IF a is greater than 1 THEN\nEND", (4, 17), "syntax_error", "is more than"),
         ("IF not a THEN\nEND", (4, 8), "syntax_error", "is false"),
+        ("IF a is a file THEN\nEND", (4, 16), "syntax_error", "`exists`"),
         ("IF a\nEND", (4, 5), "syntax_error", "IF condition THEN"),
         ("IF a THEN FINISH", (4, 11), "syntax_error", "next line"),
         ("WHILE a\nFINISH\nUNTIL a\nEND", (4, 1), "unknown_clause", "REPEAT UP TO"),

@@ -60,6 +60,11 @@ def test_a_flattened_plan_gets_its_layout_back():
     assert format_text(re.sub(r"\n\s+", "\n", HARBOUR).encode("utf-16")) == HARBOUR
 
 
+def test_a_comment_below_a_stray_comma_goes_with_the_next_step():
+    formatted = format_text(plan_text("Step 1: Call\nUSE x.y\nWITH a: 1,\n# then\nStep 2: Rest"))
+    assert formatted.endswith("    WITH a: 1\n\n  # then\n  Step 2: Rest\n")
+
+
 def test_a_plan_whose_meaning_would_change_is_left_as_it_is():
     text = plan_text(r'SET a TO {“pattern”: "\bword"}')
     assert format_text(text) == text
