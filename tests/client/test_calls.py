@@ -64,6 +64,10 @@ async def test_arguments_that_are_not_json_fail_unsent(fx, folder, value):
     assert len(read_ledger(folder)) == before
 
 
+async def test_nan_among_the_arguments_is_sent_as_null(fx):
+    assert await fx.value("fx.echo", {"value": [float("nan")]}) == [None]
+
+
 async def test_an_unknown_extension_is_refused_with_the_nearest(fx):
     with pytest.raises(PawsError, match="Did you mean `files`"):
         await fx.call("filez.read")

@@ -40,7 +40,7 @@ BUNDLED = {
     "speech": Bundled("Read text aloud with a local voice.", ("piper", "huggingface_hub"), True, ("HF_",)),
     "ffmpeg": Bundled("Make, cut, join and measure video and sound.", ("av", "imageio_ffmpeg", "PIL", "fontTools")),
     "book": Bundled("Lay out text and pictures as a book.", ("typst", "PIL", "fontTools")),
-    "comfyui": Bundled("Generate pictures on a ComfyUI server.", ("PIL",), True, ("COMFYUI_",)),
+    "comfyui": Bundled("Generate pictures on a ComfyUI server.", ("PIL", "av"), True, ("COMFYUI_",)),
     "gemini": Bundled(
         "Generate pictures, video and speech with Google's models.",
         ("google.genai", "PIL", "av"),

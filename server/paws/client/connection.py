@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from paws.client.child import Child
-from paws.client.failures import NotSent, innermost
+from paws.client.failures import Lost, NotSent, innermost
 from paws.client.launching import Launcher
 from paws.client.observation import brief
 from paws.client.stderr_log import StderrLog
@@ -95,8 +95,8 @@ class Connection:
         else:
             if result.code == "timeout":
                 self._abandon(call)
-            elif result.code == "unauthorized":
-                # The next connection reads the vault again, where a login may have arrived.
+            # The next connection reads the vault again, where a login may have arrived.
+            elif result.code == "unauthorized" or self.session.spent:
                 self.retired = True
             return result
         finally:
@@ -121,9 +121,9 @@ class Connection:
     def _abandon(self, call: ToolCall) -> None:
         self.session.abandoned.add(call.workspace)
         tool = self.session.listing.tools.get(call.tool)
-        if self.retired or not (self._child or (self._remote and self._remote.sse)):
+        if self.retired or not self._child:
             return
-        if self._child and tool and tool.read_only:
+        if tool and tool.read_only:
             self._suspect = True
             self.steady.clear()
         else:
@@ -139,9 +139,9 @@ class Connection:
             probe = self._launcher.entry.mode == "auto"
             try:
                 await self._attempt(probe)
-            except Exception:
+            except Exception as error:
                 # Some old servers exit on the probe.
-                if not (probe and self._child and self._child.gone) or self._opened or self._ending or self._hung():
+                if not (probe and isinstance(innermost(error), Lost | NotSent)) or self._opened or self._ending:
                     raise
                 await self._attempt(probe=False)
         except Exception as error:
@@ -151,11 +151,8 @@ class Connection:
             self.retired = True
             self.steady.set()
 
-    def _hung(self) -> bool:
-        return bool(self._timer and self._timer.expired())
-
     async def _attempt(self, probe: bool) -> None:
-        self._log = StderrLog(self._launcher.home.logs, self._launcher.name, self._launcher.provider.masker)
+        self._log.forget_tail()
         self._child = None
         try:
             async with (
@@ -177,6 +174,7 @@ class Connection:
                 await self._serve()
                 timer.reschedule(asyncio.get_running_loop().time() + ANSWER_SECONDS)
         finally:
+            self._timer = None
             if self._opened:
                 self.retired = True
                 self.steady.set()
@@ -227,9 +225,6 @@ class Connection:
             self.retired = True
         if self._child and self._child.has_newcomers():
             self.retired = True
-        # Only a server of the older revisions can ask without saying for which call.
-        elif self.session.sdk.discover_result and not self._suspect and not self.retired:
-            self.session.abandoned.clear()
 
     async def _list(self) -> None:
         listing = await self.session.list_tools()

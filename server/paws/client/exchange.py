@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from mcp import ClientSession, MCPError, types
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from paws.client.failures import Lost, NotSent, Unreadable
 from paws.client.http import TRACE, Trace
@@ -104,7 +104,12 @@ class Exchange:
             return types.ElicitResult(action="cancel")
         if (answer := waiting.result()) is None:
             return types.ElicitResult(action="decline")
-        return types.ElicitResult(action="accept", content=answer)
+        try:
+            return types.ElicitResult(action="accept", content=answer)
+        except ValidationError:
+            raise MCPError(
+                types.INVALID_PARAMS, "A form takes only text, numbers, true or false, and lists of text."
+            ) from None
 
     def _pause(self, question: asyncio.Future[Any], suspects: list["Exchange"]) -> None:
         if self._timer and (deadline := self._timer.when()) is not None:

@@ -79,8 +79,8 @@ class Extension:
         was_open = before is not None and before.steady.is_set()
         connection = await self.connect(None)
         if not self.launcher.entry.shared:
-            # No run will use this process.
-            connection.end()
+            # No run will use this process. Others who waited for its start go first.
+            asyncio.get_running_loop().call_soon(connection.end)
         elif was_open and connection is before:
             await connection.refresh()
 

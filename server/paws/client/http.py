@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -19,6 +20,8 @@ from paws_schemas.errors import PawsError
 
 # No limit on reading: a quiet call is ended by its own deadline.
 TIMEOUT = httpx2.Timeout(30, read=None, pool=None)
+IDLE_SECONDS = 2
+"""Servers commonly drop a socket after five. A call sent just then would have an unknown outcome."""
 
 
 @dataclass(slots=True)
@@ -61,7 +64,9 @@ class Remote:
         client = _TracedClient(self, on_lost if self.sse else None)
         if self.sse:
             factory = cast(Any, lambda **ignored: client)
-            async with sse_client(self.url, httpx_client_factory=factory, max_sse_event_size=REPLY_BYTES) as streams:
+            async with sse_client(
+                self.url, httpx_client_factory=factory, max_sse_event_size=2 * REPLY_BYTES
+            ) as streams:
                 yield _WatchedDispatcher(streams, on_lost)
             return
         async with (
@@ -107,13 +112,13 @@ class _WatchedDispatcher(JSONRPCDispatcher[Any]):
 
 
 class _TracedClient(httpx2.AsyncClient):
-    def __init__(self, remote: Remote, on_failed_post: Callable[[str], None] | None) -> None:
-        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
+    def __init__(self, remote: Remote, on_broken: Callable[[str], None] | None) -> None:
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=IDLE_SECONDS)
         # Without compression, the bytes that are counted are the bytes that are held.
         headers = httpx2.Headers({"accept-encoding": "identity"})
         headers.update(remote.headers)
         super().__init__(headers=headers, auth=remote.auth, timeout=TIMEOUT, limits=limits)
-        self._on_failed_post = on_failed_post
+        self._on_broken = on_broken
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         trace = TRACE.get(None) or Trace()
@@ -131,26 +136,30 @@ class _TracedClient(httpx2.AsyncClient):
             with suppress(KeyError, ValueError):
                 trace.retry_after = float(int(response.headers["retry-after"]))
             self._failed(request, f"it answered HTTP {response.status_code}")
+        stream = cast(httpx2.AsyncByteStream, response.stream)
         if not response.headers.get("content-type", "").lower().startswith("text/event-stream"):
-            response.stream = _CappedStream(cast(httpx2.AsyncByteStream, response.stream), trace)
+            response.stream = _CappedStream(stream, lambda: setattr(trace, "too_large", True), by_line=False)
+        elif self._on_broken:
+            response.stream = _CappedStream(stream, partial(self._on_broken, TOO_LARGE), by_line=True)
         return response
 
     def _failed(self, request: httpx2.Request, why: str) -> None:
-        if self._on_failed_post and request.method == "POST":
-            self._on_failed_post(why)
+        if self._on_broken and request.method == "POST":
+            self._on_broken(why)
 
 
 class _CappedStream(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream, trace: Trace) -> None:
+    def __init__(self, stream: httpx2.AsyncByteStream, on_excess: Callable[[], None], *, by_line: bool) -> None:
         self._stream = stream
-        self._trace = trace
+        self._on_excess = on_excess
+        self._by_line = by_line
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = 0
         async for chunk in self._stream:
-            size += len(chunk)
+            size = 0 if self._by_line and b"\n" in chunk else size + len(chunk)
             if size > REPLY_BYTES:
-                self._trace.too_large = True
+                self._on_excess()
                 raise httpx2.ReadError(TOO_LARGE)
             yield chunk
 

@@ -41,7 +41,7 @@ async def login(name: str, config: Config, home: Home, provider: Provider, open_
         raise UsageError("login_not_needed", f"`{name}` is sent an Authorization header, in place of a login.", hint)
     store = VaultStore(launcher)
     await asyncio.to_thread(store.read)
-    handler = partial(authorize_in_browser, open_url=partial(asyncio.to_thread, open_url))
+    handler = partial(authorize_in_browser, open_url=lambda url: asyncio.to_thread(open_url, url))
     try:
         await (
             OAuthApp(CLIENT_NAME, store=store, authorization_handler=handler).auth(store.url, user_id=USER).authorize()

@@ -164,7 +164,7 @@ def _blob(block: Block) -> tuple[str, str] | None:
 def _link(block: Block) -> Block:
     from urllib.request import url2pathname
 
-    link = {key: block[key] for key in ("uri", "name", "title", "description", "size") if key in block}
+    link: Block = {key: block[key] for key in ("uri", "name", "title", "description", "size") if key in block}
     if "mimeType" in block:
         link["mime_type"] = block["mimeType"]
     with suppress(ValueError, OSError):

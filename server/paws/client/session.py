@@ -9,7 +9,7 @@ from typing import Any
 from mcp import ClientSession, MCPError, types
 from mcp.client.session import ClientRequestContext, IncomingMessage
 from mcp.shared.dispatcher import Dispatcher
-from mcp.shared.exceptions import SessionNotFoundError
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from pydantic_core import PydanticSerializationError
 
 from paws.client.exchange import CURRENT, Exchange
@@ -42,6 +42,8 @@ class Session:
         self.abandoned: set[Path] = set()
         """The runs whose cancelled calls the server may still be working on."""
         self.lost: str | None = None
+        self.spent = False
+        """A new connection would do better than this one."""
         self.trace = Trace()
         self._launcher = launcher
         self._masker = launcher.provider.masker
@@ -99,6 +101,7 @@ class Session:
         except Exception as error:
             if isinstance(error, SessionNotFoundError) and exchange.trace.not_run:
                 raise NotSent("it has forgotten this connection") from error
+            self.spent |= isinstance(error, ConnectionClosedError) and bool(self._remote and self._remote.sse)
             return self._classify(error, exchange)
         finally:
             self.exchanges.remove(exchange)
@@ -127,6 +130,7 @@ class Session:
         if known or not suspects:
             return types.ElicitResult(action="cancel")
         if len({exchange.call.workspace for exchange in suspects} | self.abandoned) > 1:
+            self.spent |= bool(self.abandoned)
             name = self._launcher.name
             note = (
                 f"`{name}` asked a question while it served several runs, and did not say for which. "

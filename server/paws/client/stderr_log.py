@@ -25,6 +25,9 @@ class StderrLog:
         for stream in self._streams.values():
             self._keep(stream.flush())
 
+    def forget_tail(self) -> None:
+        self._tail = ""
+
     def quoted(self) -> str:
         """A sentence to follow an error, or nothing."""
         tail = _CONTROLS.sub("", self._tail).strip()

@@ -5,7 +5,6 @@ the pipe, and passes each message through several tasks. This one writes from th
 """
 
 import asyncio
-import json
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
 from types import SimpleNamespace
@@ -16,14 +15,13 @@ from anyio.abc import TaskStatus
 from mcp.shared.dispatcher import CallOptions, OnNotify, OnNotifyIntercept, OnRequest, ProgressFnT
 from mcp.shared.exceptions import MCPError, RequestTimeoutError
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, REQUEST_TIMEOUT
+from pydantic_core import to_json
 
 from paws.client.child import Child
 from paws.client.failures import Lost, NotSent, Unreadable
 from paws.client.framing import Framer
 
 MOST_OPEN_SERVER_REQUESTS = 1000
-
-_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
 class StdioDispatcher:
@@ -67,7 +65,8 @@ class StdioDispatcher:
             params = {**params, "_meta": {**params.get("_meta", {}), "progressToken": number}}
         if not self._send({"jsonrpc": "2.0", "id": number, "method": method, "params": params}):
             raise NotSent(self._lost or "it has stopped reading")
-        reply = self._replies[number] = self._loop.create_future()
+        reply: asyncio.Future[dict[str, Any]] = self._loop.create_future()
+        self._replies[number] = reply
         if on_progress:
             self._progress[number] = on_progress
         try:
@@ -84,7 +83,7 @@ class StdioDispatcher:
         self._send({"jsonrpc": "2.0", "method": method, **({"params": params} if params else {})})
 
     def _send(self, message: dict[str, Any]) -> bool:
-        return not self._lost and self._child.write(_encode(message).encode("ascii") + b"\n")
+        return not self._lost and self._child.write(to_json(message, inf_nan_mode="null") + b"\n")
 
     def _receive(self, message: dict[str, Any]) -> None:
         if "method" not in message:

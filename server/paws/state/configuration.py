@@ -1,6 +1,7 @@
 """Reads `config.json`. No message quotes a value: it may be a secret."""
 
 import json
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -84,6 +85,10 @@ class _Reader:
             return [self._tidy(item, str, (*location, index)) for index, item in enumerate(value)]
         if kind is str and isinstance(value, int | float):
             return value.spelling if isinstance(value, Decimal) else json.dumps(value)
+        numeric = {int, float} & {kind, *get_args(kind)}
+        if numeric and (isinstance(value, bool) or (isinstance(value, float) and not math.isfinite(value))):
+            # Pydantic would take `true` for 1. As text it is refused like any other word.
+            return "not a number"
         if isinstance(value, str):
             if re.search(r"[\x00\ud800-\udfff]", value):
                 self._faults.append((location, "holds a NUL or half a character", "Remove that \\u escape."))
@@ -101,7 +106,11 @@ class _Reader:
                     self._warn((*location, written), _unknown_key(written, value, list(fields), location))
             elif key in tidied:
                 self._faults.append(((*location, written), f"gives `{key}` a second time", "Merge the two."))
-            elif value is not None:
+            elif value is None:
+                # Saying that there is no model differs from saying nothing.
+                if fields[key].default is None:
+                    tidied[key] = None
+            else:
                 self._respell((*location, written), (*location, key))
                 tidied[key] = self._tidy(value, fields[key].annotation, (*location, key))
         if section is Folders:
