@@ -33,13 +33,19 @@
     if book.subtitle != "" { block(above: 0.45em, text(size: 0.42em, fill: paper, style: "italic", book.subtitle)) }
     if book.author != "" { block(above: 0.45em, text(size: 0.34em, fill: paper, tracking: 0.06em, book.author)) }
   }
-  align(center, fitted(names, wide - 2 * edge, tall - shown - 0.2in, (50pt, 42pt, 34pt, 28pt, 22pt), horizon))
+  context {
+    // One line is better than a slightly larger title with a word left over.
+    let room = wide - 2 * edge
+    let in-one-line(size) = measure(text(size: size, weight: "semibold", book.title)).width <= room
+    let sizes = (50pt, 45pt, 40pt).filter(in-one-line) + (38pt, 32pt, 27pt, 22pt)
+    align(center, fitted(names, room, tall - shown - 0.2in, sizes, horizon))
+  }
 })
 
 #counter(page).update(1)
 #set page(
   width: wide, height: tall, fill: paper, margin: (x: edge, top: edge, bottom: foot), footer-descent: 25%,
-  footer: context align(center, text(size: 11pt, fill: accent, number-type: "old-style", counter(page).display())),
+  footer: context align(center, text(size: 13pt, fill: accent, number-type: "old-style", counter(page).display())),
 )
 
 #for leaf in book.leaves {

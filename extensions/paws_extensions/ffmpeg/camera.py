@@ -11,12 +11,13 @@ from paws_extensions.kit.studio.pictures import flattened, upright_picture
 Motion = Literal["zoom_in", "zoom_out", "pan_left", "pan_right", "pan_up", "pan_down", "none"]
 
 CLOSE = 1.12
+LOW = 0.85  # The view keeps near the foot of the picture, so that subtitles cover little of what stands there.
 # Magnification, then the view's place from left to right and from top to bottom: at the start and at the end.
 _MOVES: dict[Motion, tuple[tuple[float, float, float], tuple[float, float, float]]] = {
-    "zoom_in": ((1, 0.4, 0.6), (CLOSE, 0.55, 0.6)),
-    "zoom_out": ((CLOSE, 0.45, 0.6), (1, 0.6, 0.6)),
-    "pan_left": ((CLOSE, 1, 0.6), (CLOSE, 0, 0.6)),
-    "pan_right": ((CLOSE, 0, 0.6), (CLOSE, 1, 0.6)),
+    "zoom_in": ((1, 0.4, LOW), (CLOSE, 0.55, LOW)),
+    "zoom_out": ((CLOSE, 0.45, LOW), (1, 0.6, LOW)),
+    "pan_left": ((CLOSE, 1, LOW), (CLOSE, 0, LOW)),
+    "pan_right": ((CLOSE, 0, LOW), (CLOSE, 1, LOW)),
     "pan_up": ((CLOSE, 0.5, 1), (CLOSE, 0.5, 0)),
     "pan_down": ((CLOSE, 0.5, 0), (CLOSE, 0.5, 1)),
     "none": ((1, 0.5, 0.5), (1, 0.5, 0.5)),

@@ -30,7 +30,7 @@
       let size = sizes.find(size => measure(plate(words, size)).height <= height - full)
       let start = words.clusters().slice(0, calc.min(40, words.clusters().len())).join()
       assert(size != none, message: "This caption is too long for the picture: " + start + "… Split it into subtitles.")
-      place(bottom + center, dy: -full, plate(words, size))
+      place(bottom + center, dy: -0.6 * full, plate(words, size))
     }
   } else [#metadata(none) <end>])
 }

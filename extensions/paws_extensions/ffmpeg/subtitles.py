@@ -87,7 +87,7 @@ async def draw_captions(job: Job, cues: Sequence[Cue], width: int, height: int, 
     """Draws the captions, and gives the arguments that make them FFmpeg's next input."""
     stretches = _timeline(cues, seconds)
     pages = {text: page for page, text in enumerate(dict.fromkeys(["", *(s.text for s in stretches)]), 1)}
-    size = min(width, height) / 22
+    size = min(width, height) / 24
     data = {"width": width, "height": 2 * max(1, height // 6), "size": size, "captions": list(pages)}
     await typeset(Path(__file__).with_name("captions.typ"), data, job.folder, "caption-{p}.png")
     entries = [
