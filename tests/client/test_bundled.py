@@ -21,7 +21,7 @@ async def test_an_entry_adjusts_a_bundled_extension_or_replaces_it(bench):
 
 
 async def test_what_is_missing_is_named_with_its_remedy(bench, monkeypatch):
-    monkeypatch.setattr(bundled, "find_spec", lambda module: None if module == "typst" else object())
+    monkeypatch.setattr(bundled, "_installed", lambda module: module != "typst")
     own = bench({})
     found = (await own.client.discover_tools(["book", "llm", "gemini"])).extensions
     assert "paws-mcp[media]" in found["book"].remedy

@@ -37,6 +37,10 @@ def test_it_reads_the_same_however_it_was_saved(encoding, newline):
     assert (entry.command, entry.args) == ("zoë", ["//x", "a,]"])
 
 
+def test_a_markdown_fence_around_it_is_ignored():
+    assert load(f"```json\n{PLAIN}\n```\n") == load(PLAIN)
+
+
 def test_blocks_from_other_hosts_are_understood():
     config, warnings = load("""{"servers": {
         "a": {"type": "streamable-http", "serverUrl": "https://a.example", "headers": {"Key": "${env:KEY}"}},

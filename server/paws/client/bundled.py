@@ -6,6 +6,7 @@ import site
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -36,7 +37,7 @@ BUNDLED = {
     "files": Bundled("Read, write, list, copy and move files in the workspace and the granted folders."),
     "data": Bundled("Query, split, join, match, group, sum and sort values; read and write JSON and CSV."),
     "llm": Bundled("Write text, lists and records with a language model.", network=True),
-    "image": Bundled("Draw, caption, resize and compose pictures.", ("PIL", "fontTools", "resvg_py")),
+    "image": Bundled("Draw, caption, resize and compose pictures.", ("PIL", "fontTools", "resvg_py", "typst")),
     "speech": Bundled("Read text aloud with a local voice.", ("piper", "huggingface_hub"), True, ("HF_",)),
     "ffmpeg": Bundled("Make, cut, join and measure video and sound.", ("av", "imageio_ffmpeg", "PIL", "fontTools")),
     "book": Bundled("Lay out text and pictures as a book.", ("typst", "PIL", "fontTools")),
@@ -89,7 +90,7 @@ def check_needs(name: str, config: Config, provider: Provider) -> None:
         raise ConfigError(
             "extra_missing",
             f"`{name}` needs the media extra, of which {', '.join(missing)} cannot be found.",
-            "Install it: pip install 'paws-mcp[media]'.",
+            "Run pip install 'paws-mcp[media]', and start PAWS again.",
         )
     if name == "llm":
         _writer(config, provider.lookup)
@@ -136,6 +137,7 @@ def source_files(name: str) -> list[Path]:
     )
 
 
+@cache
 def _installed(module: str) -> bool:
     try:
         return find_spec(module) is not None

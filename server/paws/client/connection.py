@@ -136,12 +136,11 @@ class Connection:
             if after and after.idle:
                 await asyncio.wait([after.task])
             del after
-            probe = self._launcher.entry.mode == "auto"
             try:
-                await self._attempt(probe)
+                await self._attempt(probe=self._launcher.entry.mode == "auto")
             except Exception as error:
-                # Some old servers exit on the probe.
-                if not (probe and isinstance(innermost(error), Lost | NotSent)) or self._opened or self._ending:
+                # One that dies gets a second start, without the probe: some old servers exit on it.
+                if not isinstance(innermost(error), Lost | NotSent) or self._opened or self._ending:
                     raise
                 await self._attempt(probe=False)
         except Exception as error:

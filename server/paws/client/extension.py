@@ -36,7 +36,7 @@ class Extension:
     def outline(self, wanted: bool) -> ExtensionSpec:
         """All that can be said without starting it. Blocks."""
         launcher = self.launcher
-        facts: dict[str, Any] = {"credentials": launcher.credentials()}
+        facts: dict[str, Any] = {"credentials": launcher.credentials}
         try:
             facts["missing_credentials"] = launcher.missing_credentials()
             launcher.check()

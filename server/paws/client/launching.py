@@ -1,6 +1,7 @@
 """From an extension's entry to the command or address that reaches it. All of it may block on the disk or keyring."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -26,6 +27,11 @@ class Launcher:
     def bundled(self) -> bool:
         return bundled.is_bundled(self.name, self.config)
 
+    @cached_property
+    def _named(self) -> list[str]:
+        return names_in(self.entry)
+
+    @cached_property
     def credentials(self) -> list[str]:
         models = self.config.models
         return names_in(
@@ -33,7 +39,7 @@ class Launcher:
         )
 
     def missing_credentials(self) -> list[str]:
-        return [name for name in names_in(self.entry) if self.provider.lookup(name) is None]
+        return [name for name in self._named if self.provider.lookup(name) is None]
 
     def check(self) -> None:
         """Raises what would keep it from starting, as far as that can be known without starting it."""

@@ -9,7 +9,7 @@ Location = tuple[str | int, ...]
 
 DEEPEST = 32
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
-_DECORATION = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|[\u00a0\u200b\u202f\ufeff]|\x1a\s*\Z", re.DOTALL)
+_DECORATION = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|[\u00a0\u200b\u202f\ufeff]|\x1a\s*\Z|```\w*", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 _TOKEN = re.compile(rf"{_STRING}|[{{}}\[\]\n]|[^\s,:{{}}\[\]]+")
 _BROKEN_WINDOWS_PATH = re.compile(r'"[A-Za-z]:(?=\\)(?:[^"\\]|\\\\)*\\[bfnrt]')
