@@ -81,7 +81,7 @@ def _error(node: Grant | PlanPath, file: str, code: str, message: str, hint: str
     )
 
 
-def _read_file(path: Path) -> bytes:
+def read_plan_file(path: Path) -> bytes:
     # Opening a pipe or a device could wait for ever.
     if path.exists() and not path.is_file():
         raise OSError("it is not a file")
@@ -95,13 +95,13 @@ def _cause(error: Exception) -> str:
 
 def _load_file(path: Path) -> WorkflowPlan:
     try:
-        source = _read_file(path)
+        source = read_plan_file(path)
     except (OSError, ValueError) as error:
         code = "plan_not_found" if isinstance(error, FileNotFoundError) else "plan_unreadable"
         message = f"The plan {path} cannot be read: {_cause(error)}."
         raise UsageError(code, message, "Give the path of an .aol file.") from error
     try:
-        return parse_plan(source, lambda relative: _read_file(path.parent / relative))
+        return parse_plan(source, lambda relative: read_plan_file(path.parent / relative))
     except PlanError as error:
         raise PlanError(error.diagnostics, str(path)) from None
 

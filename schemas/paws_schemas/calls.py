@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+ENGINE_FOLDER = ".paws"
+"""The part of a workspace that tools leave alone."""
+
 WORKSPACE_META = "paws/workspace"
 IDEMPOTENCY_KEY_META = "paws/idempotencyKey"
 # A result's `_meta` may carry these.

@@ -1,5 +1,6 @@
 """What the checker says about a plan."""
 
+import os
 from collections.abc import Iterable
 from typing import Literal
 
@@ -19,7 +20,9 @@ class Diagnostic(BaseModel, frozen=True, defer_build=True):
     """Set where the problem is in a sub-plan."""
 
     def render(self, file: str = "plan") -> str:
-        place = f"{self.file or file}:{self.line}:{self.column}"
+        if self.file:
+            file = os.path.normpath(os.path.join(os.path.dirname(file), self.file))
+        place = f"{file}:{self.line}:{self.column}"
         return f"{place}: {self.severity} [{self.code}] {self.message} {self.hint}".rstrip()
 
 

@@ -16,6 +16,19 @@ ENDED: frozenset[str] = frozenset({"succeeded", "failed", "cancelled"})
 class Reply(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
+    def as_json(self) -> dict[str, Any]:
+        """The parts that only some replies have are left out, and not null, where there are none."""
+        occasional = ("events", "cut", "tools")
+        return {name: value for name, value in self.model_dump().items() if value is not None or name not in occasional}
+
+
+class Cut(Reply):
+    """Where to find the whole of something that was too large for a reply."""
+
+    what: str
+    file: str | None = None
+    uri: str | None = None
+
 
 class PlanReply(Reply):
     status: Literal["ready", "invalid", "needs_plan", "planning"]
@@ -23,6 +36,7 @@ class PlanReply(Reply):
     aol: str | None = None
     diagnostics: list[Diagnostic] = Field(default_factory=list)
     brief: str | None = None
+    cut: list[Cut] | None = None
     next: str
 
 
@@ -81,6 +95,7 @@ class RunStatus(Reply):
     """How many there are in all; `questions` holds the oldest."""
     warnings: list[str] = Field(default_factory=list)
     events: list[Event] | None = None
+    cut: list[Cut] | None = None
     next: str
 
 
@@ -91,6 +106,36 @@ class RunSummary(Reply):
     progress: Progress
     open_questions: int
     created: str
+
+
+class ToolListing(Reply):
+    name: str
+    """As a plan writes it: `extension.tool`."""
+    description: str
+    read_only: bool
+    safe_to_repeat: bool
+    input_schema: dict[str, Any]
+    output_schema: dict[str, Any] | None
+
+
+class ExtensionListing(Reply):
+    name: str
+    description: str
+    status: Literal["ready", "unavailable"]
+    access: str
+    sandbox: str | None
+    problem: str | None
+    remedy: str | None
+    warnings: list[str]
+    tool_count: int
+    tools: list[str]
+
+
+class ExtensionList(Reply):
+    extensions: list[ExtensionListing]
+    tools: list[ToolListing] | None = None
+    warnings: list[str] = Field(default_factory=list)
+    next: str
 
 
 class RunList(Reply):

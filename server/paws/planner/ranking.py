@@ -73,6 +73,12 @@ def rank_tools(query: str, tools: list[Tool]) -> list[Tool]:
     return [tools[index] for index in dict.fromkeys([*chosen, *range(len(tools))])]
 
 
+def matching_tools(query: str, tools: list[Tool]) -> list[Tool]:
+    """Only those that share a word with the query, the best match first."""
+    scores = _score_words(query, tools)
+    return [tools[index] for index in sorted(scores, key=lambda index: -sum(scores[index].values()))]
+
+
 def _score_words(query: str, tools: list[Tool]) -> dict[int, dict[str, float]]:
     """By the tool's index, what each word of the query adds to its score."""
     scores: dict[int, dict[str, float]] = {}

@@ -45,6 +45,10 @@ class Home:
         return self.root / "paws.db"
 
     @property
+    def vault(self) -> Path:
+        return self.root / "vault.json"
+
+    @property
     def workspaces(self) -> Path:
         return self.root / "workspace"
 

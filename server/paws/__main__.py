@@ -1,0 +1,3 @@
+from paws.fronts.cli.main import main
+
+main()

@@ -1,0 +1,99 @@
+"""All that the executor can reach outside itself. People are reached through the log: a question is an event."""
+
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from paws.security.security import Entitlement
+from paws.state.stored_plan import StoredPlan
+from paws.state.workspace import FileEntry
+from paws.validator.validator import Feedback
+from paws_aol.plan import ToolName, WorkflowPlan
+from paws_schemas.calls import ExecutionResult, ToolCall
+from paws_schemas.catalog import Access, ToolSpec
+from paws_schemas.errors import StoreError
+from paws_schemas.events import Entry, EventType, Payload
+from paws_schemas.facts import Fact, FileQuery, JudgeQuery
+
+
+class Log(Protocol):
+    run_id: str
+    kind: str
+    workspace: Path
+
+    def listen(self, on_signal: Callable[[Entry], None], on_failure: Callable[[StoreError], None]) -> None: ...
+    def append_event(self, type: EventType, step: str | None, payload: Payload) -> None: ...
+    async def flush(self) -> None: ...
+    async def rest(self, *, held: bool) -> bool: ...
+    def replay(self) -> AsyncIterator[list[Entry]]: ...
+
+
+class Line(Protocol):
+    """An extension that is ready to take one call."""
+
+    async def send(self, call: ToolCall) -> ExecutionResult: ...
+    def release(self) -> None: ...
+
+
+class Tools(Protocol):
+    """`describe` and `reserve` raise PawsError where the tool cannot be reached; nothing has been sent then."""
+
+    async def describe(self, tool: ToolName) -> ToolSpec: ...
+    def entitlement(
+        self, extension: str, tool: ToolSpec, access: Access | None, arguments: dict[str, Any]
+    ) -> Entitlement: ...
+    async def reserve(self, extension: str) -> Line: ...
+
+
+class Files(Protocol):
+    async def inspect(self, query: FileQuery) -> Fact: ...
+    async def digest(self, paths: Mapping[str, FileEntry | None]) -> list[FileEntry]: ...
+
+    async def take(self, source: str, trusted: Collection[str], consented: Collection[str]) -> Payload:
+        """Copy a resource into the workspace. Raises NeedsConsent or PawsError."""
+
+    async def open_plan(self, plan: StoredPlan, revision: int) -> WorkflowPlan:
+        """Parse the plan, and leave a copy of it in the workspace."""
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """The planner's last word: a plan, or why there is none."""
+
+    plan: StoredPlan | None
+    problem: str = ""
+    aol: str | None = None
+    diagnostics: list[Payload] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Commission:
+    """What a plan is wanted for."""
+
+    state_zero: Payload
+    taken: Collection[str] = ()
+    feedback: Feedback | None = None
+
+
+class Models(Protocol):
+    @property
+    def has_planner(self) -> bool: ...
+    async def judge(self, query: JudgeQuery) -> Fact: ...
+    async def brief(self, commission: Commission) -> str: ...
+    async def write_plan(self, commission: Commission, log: Callable[[str, Payload], None]) -> Proposal: ...
+
+
+class Clock(Protocol):
+    def now(self) -> float: ...
+    async def sleep_until(self, moment: float) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Ports:
+    log: Log
+    tools: Tools
+    files: Files
+    models: Models
+    clock: Clock
+    human_approvals: bool = False

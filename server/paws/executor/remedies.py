@@ -1,0 +1,195 @@
+"""What a call does next after a failure: the plan's remedies, then self-correction, then a person."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from paws.executor.escalation import EVERY_DECISION, NOTHING_TO_KEEP, as_it_is, as_seconds, escalate, work_out
+from paws.executor.here import Here
+from paws.executor.outcomes import Failure, Output, Settled
+from paws.executor.revising import replan_unasked
+from paws.executor.strands import Halt
+from paws_aol.evaluate import Environment, EvaluationError, evaluate
+from paws_aol.expressions import Pair, Value
+from paws_aol.plan import AskUser, Call, Increment, PlanPath, Remedy, Replan, Retry, Skip, Stop, ToolName, UseOther
+from paws_aol.values import as_text
+from paws_schemas.errors import PawsError
+from paws_schemas.events import Payload
+
+OWN_RETRIES = Retry(times=2)
+OWN_REPLAN = Replan()
+FIRST_PAUSE_SECONDS = 0.5
+LONGEST_PAUSE_SECONDS = 60
+BAD_ARGUMENTS = "bad_arguments"
+
+
+@dataclass(slots=True)
+class Arguments:
+    """A retry starts from the last attempt's values, and works out only what it changes."""
+
+    unsettled: dict[str, Pair | Increment]
+    values: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, pairs: Sequence[Pair]) -> "Arguments":
+        return cls({pair.name: pair for pair in pairs})
+
+    def change(self, changes: Sequence[Pair | Increment]) -> None:
+        for change in changes:
+            if isinstance(change, Pair) or change.name not in self.unsettled:
+                self.unsettled[change.name] = change
+
+    def overrule(self, values: Mapping[str, Any]) -> None:
+        self.values.update(values)
+        self.unsettled = {name: each for name, each in self.unsettled.items() if name not in values}
+
+    def settle(self, view: Environment) -> dict[str, Any]:
+        for name, each in list(self.unsettled.items()):
+            self.values[name] = evaluate(each.value, view) if isinstance(each, Pair) else self._added(each)
+            del self.unsettled[name]
+        return {name: value for name, value in self.values.items() if value is not None}
+
+    def _added(self, increment: Increment) -> int | float:
+        last = self.values.get(increment.name) or 0
+        if isinstance(last, bool) or not isinstance(last, int | float):
+            raise EvaluationError("wrong_type", f"`{increment.name}` is not a number, so nothing can be added to it.")
+        return last + increment.amount
+
+
+@dataclass(slots=True)
+class Attempt:
+    number: int
+    target: ToolName | PlanPath
+    arguments: Arguments
+    names: Mapping[str, Any] = field(default_factory=dict)
+    """`feedback` and `attempt`."""
+
+
+class Remedies:
+    """Its counts are not logged: a replay meets the same failures, and so counts the same."""
+
+    def __init__(self, here: Here, call: Call) -> None:
+        self._here, self._call = here, call
+        self._arguments = Arguments.of(call.arguments)
+        self._used: Counter[int] = Counter()
+        self._last_changes: Sequence[Pair | Increment] = ()
+        self._pauses = 0
+
+    def first_attempt(self) -> Attempt:
+        return Attempt(1, self._call.target, self._arguments)
+
+    def matching(self, failure: Failure) -> list[Remedy]:
+        remedies = (*self._call.remedies, *self._here.frame.plan.remedies)
+        return [remedy for remedy in remedies if remedy.on in ("any", failure.kind)]
+
+    async def after(self, attempt: Attempt, failure: Failure, output: Output | None) -> Attempt | Settled:
+        here = self._here
+        told = f"{here.title}, attempt {attempt.number}: {_what_failed(attempt, failure)}"
+        if failure.kind != "unsure" and not failure.needs_user:
+            for action in [remedy.action for remedy in self.matching(failure)] or self._self_correction(failure):
+                if isinstance(action, AskUser):
+                    break
+                if self._used[id(action)] >= (action.times if isinstance(action, Retry) else 1):
+                    continue
+                self._used[id(action)] += 1
+                if isinstance(action, Replan):
+                    told += f" No new plan came of it: {await replan_unasked(here, f'replan:{attempt.number}', told)}"
+                else:
+                    return await self._apply(action, attempt, failure)
+        return await self._ask(attempt, failure, output, told)
+
+    def _self_correction(self, failure: Failure) -> list[Retry | UseOther | Replan | Skip | Stop | AskUser]:
+        plan = self._here.run.journal.plan
+        replan = plan and plan.by_planner and self._here.run.ports.models.has_planner
+        return [*([OWN_RETRIES] if failure.repeatable else []), *([OWN_REPLAN] if replan else [])]
+
+    async def _apply(
+        self, action: Retry | UseOther | Skip | Stop, attempt: Attempt, failure: Failure
+    ) -> Attempt | Settled:
+        here, number = self._here, attempt.number + 1
+        upcoming = {"feedback": failure.message, "attempt": number}
+        if isinstance(action, Retry):
+            await self._pause(action, number, failure, upcoming)
+            changes = await self._applicable(action)
+            self._last_changes = changes or self._last_changes
+            self._arguments.change(changes)
+            return Attempt(number, self._call.target, self._arguments, upcoming)
+        if isinstance(action, UseOther):
+            arguments = self._arguments if action.arguments is None else Arguments.of(action.arguments)
+            return Attempt(number, action.tool, arguments, upcoming)
+        names = {"feedback": failure.message, "attempt": attempt.number}
+        if isinstance(action, Skip):
+            value = await self._value("skip", action.value, names) if action.value else None
+            return Settled({"skipped": True, "value": value})
+        reason = as_text(await self._value("stop", action.reason, names)) if action.reason else ""
+        if failure.message not in reason:
+            reason = f"{reason} ({failure.message})" if reason else _what_failed(attempt, failure)
+        here.frame.stop(here.address, here.error("stopped" if action.reason else failure.code, reason))
+        raise Halt
+
+    async def _applicable(self, retry: Retry) -> Sequence[Pair | Increment]:
+        """A remedy for every call changes only arguments that this one takes. `seed+1` starts from the default."""
+        target = self._call.target
+        if not retry.changes:
+            return ()
+        if isinstance(target, PlanPath):
+            taken: Payload = {each.name: {} for each in self._here.frame.plan.sub_plans[target.path].inputs}
+        else:
+            try:
+                taken = (await self._here.run.ports.tools.describe(target)).input_schema.get("properties") or {}
+            except PawsError:
+                return retry.changes
+        for change in retry.changes:
+            if isinstance(change, Increment) and isinstance(schema := taken.get(change.name), dict):
+                self._arguments.values.setdefault(change.name, schema.get("default"))
+        if any(remedy.action is retry for remedy in self._call.remedies):
+            return retry.changes
+        return [change for change in retry.changes if change.name in taken or change.name in self._arguments.values]
+
+    async def _value(self, slot: str, value: Value, names: Mapping[str, Any], shape: Any = as_it_is) -> Any:
+        return await work_out(self._here, slot, partial(evaluate, value), shape, None, names)
+
+    async def _pause(self, retry: Retry, number: int, failure: Failure, names: Mapping[str, Any]) -> None:
+        seconds = 0.0
+        if retry.after:
+            seconds = await self._value(f"after:{number}", retry.after, names, as_seconds) or 0
+        elif failure.kind == "call" and failure.code != BAD_ARGUMENTS:
+            seconds = min(FIRST_PAUSE_SECONDS * 2 ** min(self._pauses, 10), LONGEST_PAUSE_SECONDS)
+            self._pauses += 1
+        if number not in self._here.past.attempts:
+            description = f"{self._here.description} (pausing before attempt {number})"
+            await self._here.sleep(f"pause:{number}", max(seconds, failure.retry_after or 0), description, number)
+
+    async def _ask(self, attempt: Attempt, failure: Failure, output: Output | None, told: str) -> Attempt | Settled:
+        details = {
+            "attempt": attempt.number,
+            "tool": str(attempt.target),
+            "arguments": dict(attempt.arguments.values),
+            "code": failure.code,
+            "error": failure.message,
+        }
+        if output:
+            details["output"] = output.payload["value"]
+        options = EVERY_DECISION if output else NOTHING_TO_KEEP
+        answer = await escalate(self._here, f"failure:{attempt.number}", told, options, details)
+        if answer["decision"] == "retry":
+            self._arguments.change(self._last_changes)
+            self._arguments.overrule(answer.get("value") or {})
+            names = {"feedback": answer.get("feedback") or failure.message, "attempt": attempt.number + 1}
+            return Attempt(attempt.number + 1, self._call.target, self._arguments, names)
+        if answer["decision"] == "approve" and output:
+            return Settled(output.payload)
+        if answer["decision"] == "skip":
+            return Settled({"skipped": True, "value": None})
+        return Settled({"value": answer.get("value")})
+
+
+def _what_failed(attempt: Attempt, failure: Failure) -> str:
+    match failure.kind:
+        case "validation":
+            return f"the output of {attempt.target} failed a check. {failure.message}"
+        case "unsure":
+            return f"the output of {attempt.target} could not be judged. {failure.message}"
+    return f"{attempt.target} failed: {failure.message}"

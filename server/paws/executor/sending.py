@@ -1,0 +1,233 @@
+"""One attempt at a tool: permission, the intent on disk, the call, and what to do when its outcome is unknown."""
+
+import asyncio
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from paws.executor.here import Asking, Here
+from paws.executor.journal import STOPPED_IN_FLIGHT, PastAttempt
+from paws.executor.limits import reached_limit, stay_within_limits
+from paws.executor.outcomes import Failure, Output, Settled
+from paws.executor.ports import Line
+from paws.executor.reuse import hash_of, label_of
+from paws.executor.strands import Halt
+from paws_aol.plan import ToolName
+from paws_aol.values import fit_to_schema
+from paws_schemas.calls import ExecutionResult, ToolCall
+from paws_schemas.catalog import Access, ToolSpec
+from paws_schemas.errors import PawsError
+from paws_schemas.events import EventType, Payload
+
+MOST_RESENDS = 2
+PROGRESS_GAP_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    number: int
+    tool: ToolName
+    arguments: dict[str, Any]
+    access: Access | None
+    key: str
+    """The fingerprint of the step's first attempt."""
+    timeout: float | None = None
+    needs_approval: bool = False
+    safe_to_repeat: bool = False
+
+
+class Sending:
+    def __init__(self, here: Here, order: Order) -> None:
+        self._here, self._run, self._order = here, here.run, order
+        self._past = here.past.attempts.get(order.number) or PastAttempt()
+        self._arguments = order.arguments
+        self._repeatable = order.safe_to_repeat
+        self._next_report = self._sent_at = 0.0
+        self._asking: asyncio.Lock | None = None
+
+    async def attempt(self) -> Output | Settled | Failure:
+        here, order = self._here, self._order
+        idempotency_key, doubt = self._take_stock()
+        try:
+            spec = await self._run.ports.tools.describe(order.tool)
+            self._arguments = fit_to_schema(order.arguments, spec.input_schema)
+            self._repeatable = order.safe_to_repeat or spec.repeatable
+        except PawsError as error:
+            if doubt and (settled := await self._resolve_doubt(doubt)):
+                return settled
+            return Failure("call", error.code, str(error), self._repeatable)
+        while True:
+            if doubt and (settled := await self._resolve_doubt(doubt)):
+                return settled
+            if refusal := await self._get_permission(spec):
+                return refusal
+            try:
+                line = await self._reserve()
+            except PawsError as error:
+                return Failure("call", error.code, str(error), self._repeatable)
+            try:
+                result = await self._send(line, idempotency_key)
+            finally:
+                line.release()
+            if result.outcome != "unknown":
+                return await self._read(spec, result)
+            doubt = result.error
+            here.log(EventType.IN_DOUBT, {"attempt": order.number, "message": doubt})
+
+    def _take_stock(self) -> tuple[str, str]:
+        """The attempt's idempotency key, and why an earlier sending of it is in doubt, if one is."""
+        here, past, order = self._here, self._past, self._order
+        if past.start:
+            if past.in_flight:
+                here.log(EventType.IN_DOUBT, {"attempt": order.number, "message": STOPPED_IN_FLIGHT})
+            return past.start["idempotency_key"], past.doubt or STOPPED_IN_FLIGHT
+        seed = f"{self._run.ports.log.run_id}|{self._run.journal.revision}|{here.address}|{order.number}"
+        key = str(UUID(bytes=hashlib.blake2b(seed.encode(), digest_size=16).digest(), version=4))
+        earlier = self._run.journal.earlier.get(here.address)
+        if order.number > 1 or not earlier or "doubt" not in earlier.outcome:
+            return key, ""
+        same = self._run.contents.matches(order.key, earlier.outcome["key"], order.arguments)
+        return earlier.outcome["idempotency_key"] if same else key, earlier.outcome["doubt"]
+
+    async def _resolve_doubt(self, doubt: str) -> Settled | Failure | None:
+        """None means that the call is to be sent again."""
+        here, order, sends = self._here, self._order, self._past.sends
+        slot = f"doubt:{order.number}:{sends}"
+        if self._repeatable and not here.has_asked(slot):
+            if sends <= MOST_RESENDS:
+                return None
+            return Failure("call", "no_outcome", f"{doubt} It was sent {sends} times.", repeatable=True)
+        message = (
+            f"{here.title}: it is not known whether {order.tool} took effect, and it is not safe to repeat. {doubt} "
+            "Find out, then `retry` if it did not happen, `answer` with its output if it did, or `skip`."
+        )
+        asking = Asking("in_doubt", message, ("retry", "answer", "skip", "reject"), self._details(error=doubt))
+        answer = await here.ask(slot, asking)
+        if answer["decision"] == "retry":
+            return None
+        if answer["decision"] == "skip":
+            return Settled({"skipped": True, "value": None})
+        return Settled({"value": answer.get("value"), "tool": str(order.tool)})
+
+    async def _get_permission(self, spec: ToolSpec) -> Failure | None:
+        order, tools = self._order, self._run.ports.tools
+        entitlement = tools.entitlement(order.tool.extension, spec, order.access, self._arguments)
+        if entitlement.verdict == "refuse":
+            return Failure("call", "refused", entitlement.reason)
+        configured = entitlement.verdict == "ask"
+        if configured or order.needs_approval:
+            # The yes covers exactly this tool and these arguments.
+            covered = self._run.contents.key(str(order.tool), self._arguments).rpartition(".")[2]
+            await self._approve(f"call:{configured}:{covered}", entitlement.reason, human_only=configured)
+        if self._run.journal.revision and not self._repeatable and (warning := self._clash_with_finished_work()):
+            await self._approve("revised", warning, human_only=False)
+        return None
+
+    async def _approve(self, slot: str, reason: str, *, human_only: bool) -> None:
+        message = f"{self._here.title}: call {self._order.tool} with these arguments? {reason}".strip()
+        await self._here.ask(slot, Asking("approval", message, ("approve", "reject"), self._details(), human_only))
+
+    def _clash_with_finished_work(self) -> str:
+        address, journal = self._here.address, self._run.journal
+        earlier = journal.earlier.get(address)
+        if earlier and earlier.took_effect and "doubt" not in earlier.outcome:
+            return f"Before the plan was revised, this step already called {earlier.outcome['tool']}."
+        for other in journal.earlier_by_key.get(self._order.key.partition(".")[0], ()):
+            # Rounds of one loop may well make the same call; that is no repeat if each round kept its own.
+            if other != address and not (journal.earlier[other].reused and label_of(other) == label_of(address)):
+                return f"Before the plan was revised, step {other} already made this same call."
+        return ""
+
+    def _details(self, **more: str) -> Payload:
+        order = self._order
+        about = {"line": self._here.line, "attempt": order.number, "tool": str(order.tool)}
+        return {**about, "arguments": self._arguments, **more}
+
+    async def _reserve(self) -> Line:
+        """A started extension, and room in the budget, with nothing awaited between that and logging the call."""
+        here = self._here
+        while True:
+            await stay_within_limits(here)
+            here.time_left()
+            line = await self._run.abortable(
+                self._run.ports.tools.reserve(self._order.tool.extension), here.frame.halted
+            )
+            if not here.frame.halted() and not reached_limit(here):
+                return line
+            line.release()
+
+    async def _send(self, line: Line, idempotency_key: str) -> ExecutionResult:
+        here, run, order = self._here, self._run, self._order
+        timeouts = [seconds for seconds in (order.timeout, here.time_left()) if seconds is not None]
+        start = {
+            "attempt": order.number,
+            "description": here.description,
+            "tool": str(order.tool),
+            "arguments": self._arguments,
+            "key": order.key,
+            "idempotency_key": idempotency_key,
+            "left": run.left,
+        }
+        here.log(EventType.ACTION_START, start)
+        self._past.sends += 1
+        # The intent goes to disk first, or a crash here would hide a call that was paid for.
+        await run.flush()
+        if run.aborting:
+            unsent = {"kind": "call", "code": "not_sent", "message": "The run was cancelled before the call was sent."}
+            here.log(EventType.FAILURE, {"attempt": order.number, **unsent})
+            raise Halt
+        call = ToolCall(
+            order.tool.extension,
+            order.tool.tool,
+            self._arguments,
+            run.ports.log.workspace,
+            idempotency_key,
+            self._repeatable,
+            min(timeouts, default=None),
+            self._report,
+            self._elicit,
+        )
+        self._sent_at = run.ports.clock.now()
+        try:
+            return await run.abortable(line.send(call), lambda: run.aborting)
+        except Halt:
+            here.log(EventType.IN_DOUBT, {"attempt": order.number, "message": "The call was cancelled in flight."})
+            raise
+
+    async def _read(self, spec: ToolSpec, result: ExecutionResult) -> Output | Failure:
+        here, contents = self._here, self._run.contents
+        if result.tokens:
+            here.log(EventType.TOKENS_USED, {"tokens": result.tokens})
+        if result.outcome == "failed":
+            code = result.code or "tool_error"
+            return Failure("call", code, result.error, self._repeatable, result.retry_after, result.needs_user)
+        output = {"attempt": self._order.number, "tool": str(self._order.tool), "value": result.value}
+        # A tool that writes may have changed or moved the files that it was given.
+        paths = contents.made_in(result.value) + ([] if spec.read_only else contents.named_in(self._arguments))
+        if paths:
+            before = {path: contents.known.get(path) for path in paths if not contents.is_folder(path)}
+            entries = await self._run.ports.files.digest(before)
+            if changed := [each for each in entries if each["sha256"] != (before[each["path"]] or {}).get("sha256")]:
+                output["files"] = changed
+        return Output(output, self._repeatable)
+
+    def _report(self, done: float, total: float | None, message: str | None) -> None:
+        now = self._run.ports.clock.now()
+        if now >= self._next_report:
+            # Reports thin out as a call goes on, so that one of six hours does not fill the log.
+            self._next_report = now + max(PROGRESS_GAP_SECONDS, (now - self._sent_at) / 30)
+            self._here.log(EventType.PROGRESS, {"done": done, "total": total, "message": message and message[:200]})
+
+    async def _elicit(self, message: str, schema: dict[str, Any]) -> dict[str, Any] | None:
+        """A server's question in the middle of its call. It is not replayed: the call would not be either."""
+        self._asking = self._asking or asyncio.Lock()
+        async with self._asking:
+            slot = f"elicit:{hash_of(message)}:{self._run.journal.questions_asked}"
+            details = {"line": self._here.line, "tool": str(self._order.tool), "schema": schema}
+            try:
+                answer = await self._here.ask(slot, Asking("input", message, ("answer", "reject"), details, held=True))
+            except Halt:
+                return None
+        form: dict[str, Any] = answer["value"]
+        return form

@@ -1,0 +1,110 @@
+"""The commands for plans that are not being run: check, plan, fmt."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from paws.fronts.cli.shared import (
+    FAILED,
+    INVALID,
+    WAITING,
+    AsJson,
+    Inputs,
+    Resources,
+    read_inputs,
+    say,
+    show,
+    show_json,
+    with_service,
+)
+from paws_schemas.errors import UsageError
+
+if TYPE_CHECKING:
+    from paws_schemas.replies import PlanReply
+
+PlanFile = Annotated[Path, typer.Argument(metavar="FILE", help="The plan.")]
+
+_EXIT_CODES = {"ready": 0, "invalid": INVALID}
+
+
+def register(app: typer.Typer) -> None:
+    for command in (check, plan, fmt):
+        app.command()(command)
+
+
+def check(file: PlanFile, input: Inputs = None, resource: Resources = None, as_json: AsJson = False) -> None:
+    """Check a plan against the real tools. Nothing is called."""
+    from paws.service import plan as planning
+    from paws.service.starting import Request, read_plan_source
+
+    request = Request(
+        read_plan_source(file), inputs=read_inputs(input), resources=resource or (), file=file, cwd=Path.cwd()
+    )
+    reply = with_service(lambda service: planning.check(service, request))
+    if as_json:
+        show_json(reply)
+    else:
+        for diagnostic in reply.diagnostics:
+            show(diagnostic.render(str(file)))
+        if reply.status == "ready":
+            show(f"{file} is valid.")
+    raise typer.Exit(_EXIT_CODES[reply.status])
+
+
+def plan(
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="What you want done.")],
+    resource: Resources = None,
+    as_json: AsJson = False,
+) -> None:
+    """Have the planner model write a plan, and print it."""
+    from paws.service.plan import plan_workflow
+    from paws.service.starting import Request
+
+    request = Request(prompt=text, resources=resource or (), cwd=Path.cwd())
+    reply = with_service(lambda service: plan_workflow(service, request, float("inf")))
+    show_json(reply) if as_json else _describe(reply)
+    raise typer.Exit(_EXIT_CODES.get(reply.status, WAITING))
+
+
+def _describe(reply: "PlanReply") -> None:
+    show((reply.aol or reply.brief or "").rstrip())
+    for diagnostic in reply.diagnostics:
+        say(diagnostic.render())
+    if reply.status == "needs_plan":
+        say("No model wrote a plan. Set a planner under `models` in config.json, or give the brief to any model.")
+    else:
+        say(f"`paws log {reply.plan_id}` shows how it was written.")
+
+
+def fmt(
+    file: PlanFile,
+    only_check: Annotated[bool, typer.Option("--check", help="Change nothing; exit 1 if it is not formatted.")] = False,
+    stdout: Annotated[bool, typer.Option("--stdout", help="Print the plan, and leave the file as it is.")] = False,
+) -> None:
+    """Lay a plan out in the standard way, in place."""
+    from paws.service.starting import read_plan_source
+    from paws_aol.formatter import format_text
+    from paws_extensions.kit.places import write_atomically
+    from paws_schemas.diagnostics import PlanError
+
+    source = read_plan_source(file)
+    try:
+        formatted = format_text(source)
+    except PlanError as error:
+        raise PlanError(error.diagnostics, str(file)) from None
+    if stdout:
+        print(formatted, end="")
+    elif formatted.encode() == source:
+        say(f"{file} is already formatted.")
+    elif only_check:
+        say(f"{file} is not formatted.")
+        raise typer.Exit(FAILED)
+    else:
+        try:
+            write_atomically(file.resolve(), formatted.encode())
+        except OSError as error:
+            raise UsageError(
+                "plan_unwritable", f"{file} cannot be written: {error.strerror}.", "Try --stdout."
+            ) from error
+        say(f"Formatted {file}.")

@@ -1,0 +1,17 @@
+"""PAWS over standard input and output. Runs go to the background worker, since a host may end this at any time."""
+
+import asyncio
+
+from mcp.server.stdio import stdio_server
+
+from paws.fronts.mcp.server import Door, build_server
+
+
+def serve_stdio() -> None:
+    asyncio.run(_serve())
+
+
+async def _serve() -> None:
+    async with Door(background=True) as door, stdio_server() as (reading, writing):
+        server = build_server(door)
+        await server.run(reading, writing, server.create_initialization_options())

@@ -1,0 +1,160 @@
+"""From a plan's text to a plan that can be stored: parsed, checked against real tools, its files found."""
+
+import asyncio
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from paws.runtime.setup import Setup
+from paws.runtime.sources import assign, listed
+from paws.security.consent import is_link
+from paws.security.grants import folder_paths
+from paws.security.resources import may_read
+from paws.state.stored_plan import Sources, StoredPlan
+from paws_aol.aol_parser import parse_plan, read_plan_file
+from paws_aol.checker.check import check_plan, extensions_named
+from paws_aol.inputs import bind_inputs
+from paws_aol.plan import Input, WorkflowPlan, family
+from paws_aol.source import decode
+from paws_schemas.diagnostics import Diagnostic, PlanError, has_errors
+from paws_schemas.errors import UsageError
+from paws_schemas.events import Payload
+
+# These may only mean that a server has changed since its tools were listed.
+_WORTH_A_FRESH_LIST = frozenset({"unknown_tool", "unknown_argument", "missing_argument"})
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What comes with a plan's text."""
+
+    folder: Path | None = None
+    prompt: str = ""
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    resources: Sequence[str] = ()
+    trusted: Sequence[str] = ()
+    sub_plans: Mapping[str, str] = field(default_factory=dict)
+    """Those that are stored already, and so are not read again."""
+    taken: Collection[str] = ()
+    """Resources that have been copied already, and so need not exist any more."""
+    to_run: bool = True
+    """False where required inputs can still be given later."""
+    strict_inputs: Collection[str] = ()
+    """Those given for this very plan, so that it is a mistake if it does not declare them."""
+    by_planner: bool = False
+
+    @classmethod
+    def of(cls, state_zero: Payload, **more: Any) -> "Circumstances":
+        folder, plan = state_zero["folder"], state_zero["plan"]
+        known = {name: state_zero[name] for name in ("prompt", "inputs", "resources", "trusted")}
+        known |= {"folder": Path(folder) if folder else None, "sub_plans": plan["sub_plans"] if plan else {}}
+        return cls(**known | more)
+
+
+@dataclass(frozen=True)
+class Checked:
+    diagnostics: list[Diagnostic]
+    plan: WorkflowPlan | None = None
+    stored: StoredPlan | None = None
+    """Only for a plan without errors."""
+
+
+async def check_text(setup: Setup, source: str | bytes, given: Circumstances) -> Checked:
+    shelf = _Shelf(setup, given)
+    try:
+        plan = await asyncio.to_thread(lambda: parse_plan(setup.masker.text(decode(source)), shelf.read))
+    except PlanError as error:
+        return Checked(error.diagnostics)
+    named = extensions_named(plan)
+    catalog = await setup.catalog(named)
+    diagnostics = await asyncio.to_thread(check_plan, plan, catalog)
+    foreign = [name for name, spec in catalog.extensions.items() if name in named and not spec.bundled]
+    if foreign and any(each.code in _WORTH_A_FRESH_LIST for each in diagnostics):
+        await setup.catalog(foreign, refresh=True)
+        diagnostics = await asyncio.to_thread(check_plan, plan, await setup.catalog(named))
+    inputs = _inputs_for(plan, given)
+    sources: Sources = {}
+    diagnostics += [*_input_faults(plan, inputs, given), *_find_sources(plan, given, shelf, sources)]
+    diagnostics.sort(key=lambda each: (each.file or "", each.line, each.column))
+    if has_errors(diagnostics):
+        return Checked(diagnostics, plan)
+    sub_plans = {member.path: member.text for member in family(plan) if member.path}
+    return Checked(diagnostics, plan, StoredPlan(plan.text, sub_plans, sources, inputs, given.by_planner))
+
+
+class _Shelf:
+    """Where sub-plans and resources are looked for: beside the plan, or for plain text in the granted folders."""
+
+    def __init__(self, setup: Setup, given: Circumstances) -> None:
+        self._setup, self._given = setup, given
+        folders = setup.config.folders
+        self.bases = (
+            [given.folder] if given.folder else [setup.home.workflows, *folder_paths([*folders.read, *folders.write])]
+        )
+
+    def read(self, relative: str) -> str:
+        if relative in self._given.sub_plans:
+            return self._given.sub_plans[relative]
+        setup, paths = self._setup, [base / relative for base in self.bases]
+        path = next((path for path in paths if path.exists()), paths[0])
+        trusted = [setup.home.workflows, *map(Path, self._given.trusted)]
+        # A person's own plan may run its neighbours; the suffix keeps other files out of diagnostics.
+        neighbour = self._given.folder and path.resolve().suffix == ".aol"
+        if not neighbour and not may_read(str(path), config=setup.config, home=setup.home, trusted=trusted):
+            hint = "Add its folder to folders.read in config.json."
+            raise UsageError("path_not_granted", "it lies outside the granted folders", hint)
+        return setup.masker.text(decode(read_plan_file(path)))
+
+
+def _inputs_for(plan: WorkflowPlan, given: Circumstances) -> Payload:
+    declared = {each.name: each for each in plan.inputs}
+    inputs = {
+        name: value
+        for name, value in given.inputs.items()
+        if (not declared[name].resource if name in declared else name in given.strict_inputs)
+    }
+    request = declared.get("prompt")
+    if given.prompt and request and request.default is None and not request.resource:
+        inputs.setdefault("prompt", given.prompt)
+    return inputs
+
+
+def _input_faults(plan: WorkflowPlan, inputs: Payload, given: Circumstances) -> Iterator[Diagnostic]:
+    if not given.to_run and any(each.default is None and each.name not in inputs for each in plan.inputs):
+        return
+    try:
+        bind_inputs(plan, inputs)
+    except UsageError as error:
+        for line in error.message.split("\n"):
+            about = next((each for each in plan.inputs if f"`{each.name}`" in line), None)
+            yield _fault(about, plan, error.code, line, error.hint)
+
+
+def _find_sources(top: WorkflowPlan, given: Circumstances, shelf: _Shelf, sources: Sources) -> Iterator[Diagnostic]:
+    for plan in family(top):
+        bases = [(base / plan.path).parent if plan.path else base for base in shelf.bases]
+        try:
+            found = assign(plan, {}, (), bases) if plan.path else assign(plan, given.inputs, given.resources, bases)
+        except UsageError as error:
+            yield _fault(None, plan, error.code, error.message, error.hint)
+            continue
+        if found:
+            sources[plan.path] = found
+        for each in plan.inputs:
+            if each.resource and each.default is None and each.name not in found and given.to_run and not plan.path:
+                hint = "Give a path or a link for it, as a resource or as an input of that name."
+                yield _fault(each, plan, "missing_resource", f"The resource `{each.name}` is required.", hint)
+            for source in listed(found.get(each.name, [])):
+                if not (is_link(source) or source in given.taken or os.path.exists(source)):
+                    start = "the plan's folder" if given.folder else "a granted folder, so give the whole path"
+                    message = f"The resource `{each.name}` is {source}, which does not exist."
+                    yield _fault(each, plan, "missing_resource", message, f"A relative path starts at {start}.")
+
+
+def _fault(about: Input | None, plan: WorkflowPlan, code: str, message: str, hint: str) -> Diagnostic:
+    line, column = (about.line, about.column) if about else (1, 1)
+    return Diagnostic(
+        severity="error", code=code, line=line, column=column, message=message, hint=hint, file=plan.path or None
+    )

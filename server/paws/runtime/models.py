@@ -1,0 +1,135 @@
+"""The executor's models port: the planner and the judge."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from paws.executor.ports import Commission, Proposal
+from paws.planner.brief import write_brief
+from paws.planner.repair import write_plan
+from paws.planner.request import PlanRequest, ResourceNote, Revision
+from paws.runtime.checking import Checked, Circumstances, check_text
+from paws.runtime.files import places_of
+from paws.runtime.setup import Setup
+from paws.security.consent import is_link
+from paws.security.resources import may_read
+from paws_extensions.kit.models import ModelError, choose_model, complete
+from paws_schemas.catalog import Catalog
+from paws_schemas.config import ModelConfig
+from paws_schemas.diagnostics import Diagnostic
+from paws_schemas.errors import ConfigError, PawsError
+from paws_schemas.events import EventType, Payload
+from paws_schemas.facts import Fact, JudgeQuery
+
+BRIEF_PATIENCE_SECONDS = 20  # an extension that is slower than this is left out of a brief
+MOST_RESOURCES_DESCRIBED = 50
+
+
+def has_planner(setup: Setup) -> bool:
+    try:
+        return choose_model(setup.config.models, "planner", setup.provider.lookup) is not None
+    except ConfigError:
+        return True  # so that trying it tells the user what is wrong with it
+
+
+async def brief_for(setup: Setup, commission: Commission) -> str:
+    request, catalog = await _request(setup, commission)
+    return setup.masker.text(await asyncio.to_thread(write_brief, request, catalog))
+
+
+class RunModels:
+    def __init__(self, setup: Setup, workspace: Path, *, to_run: bool) -> None:
+        self._setup, self._workspace, self._to_run = setup, workspace, to_run
+
+    @property
+    def has_planner(self) -> bool:
+        return has_planner(self._setup)
+
+    async def judge(self, query: JudgeQuery) -> Fact:
+        from paws.validator.judge import judge
+
+        setup = self._setup
+        try:
+            model = choose_model(setup.config.models, "judge", setup.provider.lookup)
+        except ConfigError as error:
+            return Fact(detail=str(error))
+        fact = await judge(query, model, places_of(setup, self._workspace).readable, setup.masker.text)
+        return Fact(fact.value, setup.masker.text(fact.detail), setup.masker.text(fact.error), fact.tokens)
+
+    async def brief(self, commission: Commission) -> str:
+        return await brief_for(self._setup, commission)
+
+    async def write_plan(self, commission: Commission, log: Callable[[str, Payload], None]) -> Proposal:
+        setup, checked = self._setup, dict[str, Checked]()
+        given = Circumstances.of(commission.state_zero, taken=commission.taken, to_run=self._to_run, by_planner=True)
+
+        async def check(aol: str) -> list[Diagnostic]:
+            checked[aol] = await check_text(setup, aol, given)
+            return checked[aol].diagnostics
+
+        def log_masked(type: str, payload: Payload) -> None:
+            log(type, setup.masker.value(payload))
+
+        try:
+            model = choose_model(setup.config.models, "planner", setup.provider.lookup)
+            assert model
+            request, catalog = await _request(setup, commission)
+            ask = _Planner(setup, model, request, catalog, log).ask
+            draft = await write_plan(request, catalog, ask, check, log_masked, short=model.prompt == "short")
+        except PawsError as error:
+            return Proposal(None, setup.masker.text(f"The planner model could not be used: {error}"))
+        problem = "" if draft.valid else "The planner model wrote no valid plan."
+        diagnostics = [each.model_dump() for each in draft.diagnostics]
+        return Proposal(checked[draft.aol].stored, problem, draft.aol, diagnostics)
+
+
+class _Planner:
+    def __init__(
+        self,
+        setup: Setup,
+        model: ModelConfig,
+        request: PlanRequest,
+        catalog: Catalog,
+        log: Callable[[str, Payload], None],
+    ) -> None:
+        self._mask, self._model, self._log = setup.masker.text, model, log
+        self._grammar = None
+        if model.grammar:
+            from paws.planner.grammar import grammar_for
+
+            self._grammar = grammar_for(catalog, request)
+
+    async def ask(self, turns: Sequence[tuple[str, str]]) -> str:
+        masked = [(role, self._mask(text)) for role, text in turns]
+        # A small tuned model is at its best when it takes the likeliest word.
+        temperature = 0 if self._model.prompt == "short" else None
+        try:
+            completion = await complete(self._model, masked, grammar=self._grammar, temperature=temperature)
+        except ModelError as error:
+            if error.tokens:
+                self._log(EventType.TOKENS_USED, {"tokens": error.tokens})
+            raise
+        self._log(EventType.TOKENS_USED, {"tokens": completion.tokens})
+        return self._mask(completion.text)
+
+
+async def _request(setup: Setup, commission: Commission) -> tuple[PlanRequest, Catalog]:
+    zero, feedback = commission.state_zero, commission.feedback
+    notes = await asyncio.to_thread(_describe, setup, zero["resources"], [Path(path) for path in zero["trusted"]])
+    revision = Revision(feedback.aol, feedback.finished, feedback.failure, feedback.wishes) if feedback else None
+    request = PlanRequest(zero["prompt"], notes, revision, None if feedback else zero.get("draft"))
+    return request, await setup.catalog(patience=BRIEF_PATIENCE_SECONDS)
+
+
+def _describe(setup: Setup, sources: Sequence[str], trusted: Sequence[Path]) -> tuple[ResourceNote, ...]:
+    """What needs consent to be read is not looked into, even to describe it."""
+    from paws.validator.file_facts import describe_file
+
+    def note(index: int, source: str) -> str:
+        if is_link(source):
+            return "a link, which is downloaded when the run starts"
+        if index < MOST_RESOURCES_DESCRIBED and may_read(source, config=setup.config, home=setup.home, trusted=trusted):
+            return setup.masker.text(describe_file(Path(source)))
+        return "a folder" if Path(source).is_dir() else "a file"
+
+    return tuple(ResourceNote(source, note(index, source)) for index, source in enumerate(sources))

@@ -1,0 +1,156 @@
+"""Runs in this process: claiming them, wiring the executor to the real world, and letting them go."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
+from functools import cached_property
+from typing import Any
+
+from paws.executor.executor_engine import run_workflow
+from paws.executor.ports import Ports
+from paws.runtime.clock import WallClock
+from paws.runtime.files import RunFiles
+from paws.runtime.models import RunModels
+from paws.runtime.ownership import Owner, bury, is_alive
+from paws.runtime.setup import Setup, settings_stamp
+from paws.runtime.tools import RunTools
+from paws.state.state_manager import EventLog, Store
+from paws.state.tables import RunRow
+from paws_schemas.errors import PawsError, StoreError
+
+logger = logging.getLogger(__name__)
+
+RELEASE_RETRY_SECONDS = 1  # for a full disk to have room again
+
+
+class Runner:
+    def __init__(self, store: Store, pool: str | None = None) -> None:
+        self.store, self.home, self._pool = store, store.home, pool
+        self.faults: dict[str, PawsError] = {}
+        """Why this process had to give up a run, by the run's id, until it is picked up again."""
+        self.on_claim: list[Callable[[EventLog, Setup], None]] = []
+        self._setup: Setup | None = None
+        self._loading = asyncio.Lock()
+        self._users: Counter[Setup] = Counter()
+        self._runs: set[asyncio.Task[None]] = set()
+        self._chores: set[asyncio.Task[None]] = set()
+
+    @cached_property
+    def owner(self) -> Owner:
+        return Owner(self.home)
+
+    @property
+    def idle(self) -> bool:
+        return not self._runs and not self._chores
+
+    @asynccontextmanager
+    async def setup(self) -> AsyncIterator[Setup]:
+        """The configuration as it is now. An earlier one lasts for as long as a run is using it."""
+        setup = await self._current_setup()
+        self._users[setup] += 1
+        try:
+            yield setup
+        finally:
+            self._let_go(setup)
+
+    async def adopt(self, run: RunRow) -> bool:
+        """Take a run that needs an owner and has no living one."""
+        if not run.view.due or is_alive(self.home, run.owner):
+            return False
+        async with self.setup() as setup:
+            if run.owner:
+                await asyncio.to_thread(bury, self.home, run.owner)
+            # Shielded, because a claim that nobody acts on would hold the run until this process ends.
+            return await asyncio.shield(self._claim(run, setup))
+
+    async def _claim(self, run: RunRow, setup: Setup) -> bool:
+        if log := await self.store.claim(run, self.owner.token, self._pool):
+            self.start(log, setup)
+        return log is not None
+
+    def start(self, log: EventLog, setup: Setup) -> None:
+        self.faults.pop(log.run_id, None)
+        self._users[setup] += 1
+        for hook in self.on_claim:
+            hook(log, setup)
+        task = asyncio.create_task(self._execute(log, setup))
+        self._runs.add(task)
+        task.add_done_callback(self._runs.discard)
+
+    def chore(self, work: Coroutine[Any, Any, None]) -> None:
+        """Do something on the side, which `close` waits for."""
+        task = asyncio.create_task(work)
+        self._chores.add(task)
+        task.add_done_callback(self._chores.discard)
+
+    async def close(self) -> None:
+        """Runs that are still going are left as they are, for another process to pick up."""
+        for task in self._runs:
+            task.cancel()
+        await asyncio.gather(*self._runs, return_exceptions=True)
+        while self._chores:
+            await asyncio.wait(self._chores)
+        if self._setup:
+            await self._setup.close()
+        if "owner" in self.__dict__:
+            self.owner.close()
+
+    def ports_for(self, log: EventLog, setup: Setup) -> Ports:
+        models = RunModels(setup, log.workspace, to_run=log.kind == "run")
+        human = setup.config.approvals == "human"
+        return Ports(log, RunTools(setup, log), RunFiles(setup, log.workspace), models, WallClock(), human)
+
+    async def _execute(self, log: EventLog, setup: Setup) -> None:
+        try:
+            await run_workflow(self.ports_for(log, setup))
+        except asyncio.CancelledError:
+            # Its extensions first: the next owner must not find one of them still acting.
+            await setup.client.release_run(log.workspace)
+            with suppress(StoreError):
+                await log.release()
+            raise
+        except Exception as error:
+            await setup.client.release_run(log.workspace)
+            await self._give_up(log, error)
+        else:
+            await setup.client.release_run(log.workspace)
+        finally:
+            log.close()
+            self._let_go(setup)
+
+    async def _give_up(self, log: EventLog, error: Exception) -> None:
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        if not isinstance(error, PawsError):
+            logger.error("Run %s met a fault in PAWS itself", log.run_id, exc_info=error)
+            error = PawsError("internal_error", f"PAWS met a fault of its own: {error!r}.", "Please report it.")
+        if error.code == "claim_lost":
+            return None
+        hint = f"{error.hint} Nothing is lost: `paws resume {log.run_id}` goes on from where it stopped.".strip()
+        fault = self.faults[log.run_id] = PawsError(error.code, error.message, hint)
+        logger.warning("Run %s is put aside: %s", log.run_id, fault)
+        while True:
+            try:
+                return await log.release({"step": None, "line": None, "code": fault.code, "message": str(fault)})
+            except StoreError as refusal:
+                if refusal.code == "claim_lost":
+                    return None
+            await asyncio.sleep(RELEASE_RETRY_SECONDS)
+
+    async def _current_setup(self) -> Setup:
+        async with self._loading:
+            if self._setup is None or self._setup.stamp != settings_stamp(self.home):
+                fresh = await asyncio.to_thread(Setup, self.home, lambda pid: self.owner.note_child(pid))
+                stale, self._setup = self._setup, fresh
+                if stale and not self._users[stale]:
+                    self.chore(stale.close())
+            return self._setup
+
+    def _let_go(self, setup: Setup) -> None:
+        self._users[setup] -= 1
+        if not self._users[setup]:
+            del self._users[setup]
+            if setup is not self._setup:
+                self.chore(setup.close())

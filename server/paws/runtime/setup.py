@@ -1,0 +1,96 @@
+"""One reading of the configuration, with the secrets and extensions that go with it."""
+
+import asyncio
+import hashlib
+import os
+import sys
+from collections.abc import Callable, Collection
+from functools import cached_property
+
+from paws.client.bundled import BUNDLED
+from paws.client.mcp_client import McpClient
+from paws.security.provider import USUAL_KEYS, Provider, names_in
+from paws.state.configuration import load_config
+from paws.state.home import Home
+from paws.version import VERSION
+from paws_schemas.catalog import Catalog, ExtensionSpec
+
+PATIENCE_SECONDS = 40  # for extensions to list their tools; hosts cut a call at about 60
+
+
+def settings_stamp(home: Home) -> tuple[tuple[int, int], ...]:
+    """Changes when the configuration or the vault does."""
+
+    def stamp(path: os.PathLike[str]) -> tuple[int, int]:
+        try:
+            found = os.stat(path)
+        except OSError:
+            return 0, 0
+        return found.st_mtime_ns, found.st_size
+
+    return stamp(home.config), stamp(home.vault)
+
+
+class Setup:
+    def __init__(self, home: Home, on_spawn: Callable[[int], None] | None = None) -> None:
+        self.home = home
+        self.stamp = settings_stamp(home)
+        self.config, self.warnings = load_config(home)
+        self.provider = Provider(home)
+        self.provider.mask_configured(self.config)
+        self.masker = self.provider.masker
+        self.client = McpClient(self.config, home, self.provider, on_spawn=on_spawn)
+        self._discovering: set[asyncio.Task[Catalog]] = set()
+
+    @cached_property
+    def pool(self) -> str:
+        """Names the background worker that would run a plan just as this process would."""
+        inherited = tuple(prefix for each in BUNDLED.values() for prefix in each.settings)
+        names = {
+            "PATH",
+            *USUAL_KEYS,
+            *names_in(self.config),
+            *(name for name in os.environ if name.startswith(inherited)),
+        }
+        traits = [
+            VERSION,
+            sys.executable,
+            str(self.home.root),
+            [(name, os.environ.get(name)) for name in sorted(names)],
+        ]
+        return hashlib.sha256(ascii(traits).encode()).hexdigest()[:12]
+
+    async def catalog(
+        self, names: Collection[str] | None = None, *, refresh: bool = False, patience: float = PATIENCE_SECONDS
+    ) -> Catalog:
+        """A slow extension goes on starting after `patience` has run out, and is there for the next try."""
+        whole = self._discover(names, refresh)
+        await asyncio.wait([whole], timeout=patience)
+        if whole.done():
+            return whole.result()
+        specs = dict((await self.client.discover_tools(())).extensions)
+        singles = {name: self._discover([name], False) for name in specs if names is None or name in names}
+        await asyncio.wait(singles.values(), timeout=1)
+        for name, single in singles.items():
+            specs[name] = single.result().extensions[name] if single.done() else _still_starting(specs[name])
+        return Catalog(extensions=specs)
+
+    async def hang_up(self) -> None:
+        """End the extensions that were started only to list their tools."""
+        if not self._discovering:
+            await self.client.hang_up()
+
+    async def close(self) -> None:
+        for task in self._discovering:
+            task.cancel()
+        await self.client.close()
+
+    def _discover(self, names: Collection[str] | None, refresh: bool) -> asyncio.Task[Catalog]:
+        task = asyncio.create_task(self.client.discover_tools(names, refresh=refresh))
+        self._discovering.add(task)
+        task.add_done_callback(self._discovering.discard)
+        return task
+
+
+def _still_starting(spec: ExtensionSpec) -> ExtensionSpec:
+    return spec.model_copy(update={"problem": "It is still starting.", "remedy": "Try again in a moment."})

@@ -1,0 +1,85 @@
+"""The executor's tools port, over the MCP client."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from paws.client.mcp_client import Line as ClientLine
+from paws.client.mcp_client import McpClient
+from paws.executor.ports import Line
+from paws.runtime.setup import Setup
+from paws.security.security import Entitlement, verify_entitlements
+from paws.state.state_manager import EventLog
+from paws_aol.plan import ToolName
+from paws_schemas.calls import ExecutionResult, ToolCall
+from paws_schemas.catalog import Access, ToolSpec
+from paws_schemas.config import ServerConfig
+from paws_schemas.errors import ConfigError
+from paws_schemas.events import EventType
+from paws_schemas.nearest import nearest
+
+
+@dataclass(slots=True)
+class _LocalLine:
+    client: McpClient
+    line: ClientLine
+
+    async def send(self, call: ToolCall) -> ExecutionResult:
+        return await self.client.send_payload(self.line, call)
+
+    def release(self) -> None:
+        self.line.release()
+
+
+class RunTools:
+    def __init__(self, setup: Setup, log: EventLog) -> None:
+        self._setup, self._log = setup, log
+        self._tools: dict[str, dict[str, ToolSpec]] = {}
+        self._servers: dict[str, ServerConfig] = {}
+
+    async def describe(self, tool: ToolName) -> ToolSpec:
+        for refresh in (False, True):
+            if tool.tool in self._tools.get(tool.extension, ()):
+                break
+            await self._learn(tool.extension, refresh)
+        known = self._tools[tool.extension]
+        if tool.tool not in known:
+            raise ConfigError(
+                "unknown_tool", f"`{tool.extension}` has no tool `{tool.tool}`.", nearest(tool.tool, known)
+            )
+        return known[tool.tool]
+
+    def entitlement(
+        self, extension: str, tool: ToolSpec, access: Access | None, arguments: dict[str, Any]
+    ) -> Entitlement:
+        if access is None:
+            return Entitlement("refuse", f"`{extension}` is not listed under PROVIDER, here or in an enclosing plan.")
+        setup = self._setup
+        return verify_entitlements(
+            extension=extension,
+            server=self._servers[extension],
+            tool=tool,
+            plan_access=access,
+            arguments=arguments,
+            workspace=self._log.workspace,
+            config=setup.config,
+            home=setup.home,
+            masker=setup.masker,
+        )
+
+    async def reserve(self, extension: str) -> Line:
+        client = self._setup.client
+        return _LocalLine(client, await client.reserve(extension, self._log.workspace))
+
+    async def _learn(self, extension: str, refresh: bool) -> None:
+        setup = self._setup
+        spec = (await setup.client.discover_tools([extension], refresh=refresh)).extensions.get(extension)
+        if spec is None:
+            raise ConfigError("unknown_extension", f"There is no extension `{extension}`.", "Add it to mcpServers.")
+        if spec.tools is None:
+            raise ConfigError("extension_unavailable", spec.problem or "", spec.remedy or "")
+        if extension not in self._tools:
+            for warning in spec.warnings:
+                self._log.append_event(EventType.WARNING, None, {"message": warning})
+        server = setup.client.servers[extension]
+        self._servers[extension] = server.model_copy(update={"args": [*map(setup.provider.expand, server.args)]})
+        self._tools[extension] = spec.tools

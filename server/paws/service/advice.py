@@ -1,0 +1,42 @@
+"""The `next` of a status: one sentence that tells the caller what to do now."""
+
+from paws_schemas.replies import Question, RunStatus
+
+_HOW_TO_ANSWER = {
+    "approval": "Show the user question {id} and, once they decide, call approve with decision {options}",
+    "input": "Get the answer to question {id} and call approve with decision answer and its value (or reject)",
+    "escalation": "Read the failure in question {id}, then call approve with decision {options}",
+    "in_doubt": "Find out whether the call in question {id} took effect, then call approve with decision {options}",
+    "plan": "Write the plan from details.brief of question {id}, then call approve with decision replan and its aol",
+    "limit": "Ask the user about question {id}, then call approve with decision {options}",
+}
+
+
+def advise(status: RunStatus, *, orphan: bool) -> str:
+    run_id = status.run_id
+    if status.state == "succeeded":
+        return "The run has succeeded: give the user its results."
+    if status.state == "cancelled":
+        return f"The run was cancelled: tell the user; run_workflow with from_run={run_id} would reuse its work."
+    if status.state == "failed":
+        return f"Tell the user the error, or mend its cause and call run_workflow with from_run={run_id}."
+    if orphan and status.error:
+        return f"Mend the cause in `error`, then call get_status or run `paws resume {run_id}` to go on."
+    if status.questions:
+        answerable = [question for question in status.questions if not question.human_only]
+        return _about(answerable[0]) if answerable else how_a_person_answers(run_id, status.questions[0].question_id)
+    if orphan:
+        return f"No process is running it yet: get_status with wait_seconds, or `paws resume {run_id}`, picks it up."
+    return "It is under way: call get_status with this run_id and wait_seconds=45 to wait for it."
+
+
+def how_a_person_answers(run_id: str, question_id: str) -> str:
+    return (
+        f"Only a person can release question {question_id}: ask the user to run `paws approve {run_id} {question_id}` "
+        "in a terminal or to answer it on the page (`paws ui`), and wait with get_status."
+    )
+
+
+def _about(question: Question) -> str:
+    *others, last = question.options
+    return _HOW_TO_ANSWER[question.kind].format(id=question.question_id, options=f"{', '.join(others)} or {last}") + "."

@@ -1,0 +1,113 @@
+"""What the verbs share: the store, and somewhere for runs to be run."""
+
+import asyncio
+import os
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from paws.runtime.dispatch import Dispatcher
+from paws.runtime.ownership import bury_the_dead, is_alive
+from paws.state.home import Home
+from paws.state.reading import read_due
+from paws.state.signals import assign_pool
+from paws.state.state_manager import Store
+from paws.state.tables import RunRow
+from paws_schemas.errors import PawsError
+
+if TYPE_CHECKING:
+    from paws.runtime.runner import Runner
+    from paws.runtime.setup import Setup
+
+
+@dataclass(frozen=True)
+class Channel:
+    """How an answer or a cancellation came. Only a `human` one releases a `human_only` question."""
+
+    name: str
+    human: bool
+
+
+AGENT = Channel("mcp", human=False)
+ELICITATION = Channel("elicitation", human=True)
+COMMAND_LINE = Channel("cli", human=True)
+PAGE = Channel("web", human=True)
+PYTHON = Channel("python", human=True)
+
+
+def new_id(kind: str) -> str:
+    return f"{kind}-{time.strftime('%Y%m%d')}-{secrets.token_hex(4)}"
+
+
+class Service:
+    """With `background`, runs go to a detached worker and outlive this process; without, they run in it."""
+
+    def __init__(self, store: Store, *, background: bool) -> None:
+        self.store, self.home, self.background = store, store.home, background
+        self.told: dict[str, int] = {}
+        """For each run that has questions, the seq of the newest one that a caller of this process was shown."""
+        self._dispatcher = Dispatcher(store.home)
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls, home: str | os.PathLike[str] | None = None, *, background: bool = False
+    ) -> AsyncIterator["Service"]:
+        service = cls(await Store.open(Home.locate(home)), background=background)
+        try:
+            yield service
+        finally:
+            await service.close()
+
+    async def close(self) -> None:
+        try:
+            if "runner" in self.__dict__:
+                await self.runner.close()
+        finally:
+            await self.store.close()
+
+    @cached_property
+    def runner(self) -> "Runner":
+        """Made on first use, since reading a status needs none of what it imports."""
+        from paws.runtime.wiring import make_runner
+
+        return make_runner(self.store)
+
+    @asynccontextmanager
+    async def setup(self) -> AsyncIterator["Setup"]:
+        async with self.runner.setup() as setup:
+            try:
+                yield setup
+            finally:
+                if self.background:
+                    await setup.hang_up()
+
+    def fault_of(self, run_id: str) -> PawsError | None:
+        return self.runner.faults.get(run_id) if "runner" in self.__dict__ else None
+
+    def is_orphan(self, run: RunRow) -> bool:
+        return run.view.due and not is_alive(self.home, run.owner)
+
+    async def revive(self, run: RunRow) -> None:
+        """See to it that a run which needs an owner gets one."""
+        if not self.is_orphan(run):
+            return
+        if not self.background:
+            await self.runner.adopt(run)
+            return
+        # The worker of the host that started it has that host's secrets, so it is preferred while it lives.
+        if run.pool and self._dispatcher.has_worker(run.pool):
+            return
+        async with self.runner.setup() as setup:
+            if run.pool != setup.pool:
+                await self.store.db.call(assign_pool, run, setup.pool)
+            await self._dispatcher.ensure_worker(setup.pool)
+
+    async def revive_all(self) -> None:
+        await asyncio.to_thread(bury_the_dead, self.home)
+        for run in await self.store.db.call(read_due):
+            await self.revive(run)

@@ -1,0 +1,50 @@
+"""The verb `extensions`: what there is to call, and whether it works."""
+
+from paws.planner.ranking import Tool, matching_tools
+from paws.service.core import Service
+from paws_schemas.catalog import ExtensionSpec
+from paws_schemas.errors import UsageError
+from paws_schemas.nearest import nearest
+from paws_schemas.replies import ExtensionList, ExtensionListing, ToolListing
+
+MOST_MATCHES = 10
+
+
+async def list_extensions(service: Service, extension: str | None = None, query: str | None = None) -> ExtensionList:
+    async with service.setup() as setup:
+        if extension and extension not in setup.client.servers:
+            hint = nearest(extension, setup.client.servers) or f"These exist: {', '.join(setup.client.servers)}."
+            raise UsageError("unknown_extension", f"There is no extension `{extension[:100]}`.", hint)
+        # Asked for by name, it is asked afresh: that is how to see whether it is healthy now.
+        catalog = await setup.catalog([extension] if extension else None, refresh=bool(extension))
+        warnings = setup.warnings
+    specs = [spec for spec in catalog.extensions.values() if extension in (None, spec.name)]
+    if not extension and not query:
+        advice = "Call list_extensions with `extension` or `query` for tools' schemas, or plan_workflow with a prompt."
+        return ExtensionList(extensions=[*map(_listing, specs)], warnings=warnings, next=advice)
+    tools = [Tool(spec.name, tool) for spec in specs for tool in (spec.tools or {}).values()]
+    if query:
+        tools = matching_tools(query, tools)[:MOST_MATCHES]
+        specs = [spec for spec in specs if extension or any(tool.extension == spec.name for tool in tools)]
+    return ExtensionList(
+        extensions=[*map(_listing, specs)],
+        tools=[*map(_tool_listing, tools)],
+        warnings=warnings,
+        next="Call these in a plan with `USE name`."
+        if tools
+        else "No tool matches: call list_extensions alone for all.",
+    )
+
+
+def _listing(spec: ExtensionSpec) -> ExtensionListing:
+    return ExtensionListing(
+        **spec.model_dump(include={"name", "description", "access", "sandbox", "problem", "remedy", "warnings"}),
+        status="unavailable" if spec.problem else "ready",
+        tool_count=len(spec.tools or ()),
+        tools=list(spec.tools or ()),
+    )
+
+
+def _tool_listing(tool: Tool) -> ToolListing:
+    known = tool.spec.model_dump(include={"description", "read_only", "input_schema", "output_schema"})
+    return ToolListing(name=tool.name, safe_to_repeat=tool.spec.repeatable, **known)

@@ -1,0 +1,163 @@
+"""Making a reply small enough for a model to read, and saying where the rest of it is."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from paws.state.home import Home
+from paws.state.payloads import to_json
+from paws.state.workspace import engine_folder, write_file
+from paws_schemas.diagnostics import PlanError
+from paws_schemas.errors import PawsError
+from paws_schemas.replies import Cut, ExtensionList, PlanReply, Reply, RunStatus
+
+MOST_CHARACTERS = 19_500
+ROOM_FOR_NOTES = 800
+EXCERPT = 1500
+LONGEST_MESSAGE = 2000
+
+
+def fit(reply: Reply, home: Home) -> dict[str, Any]:
+    data = reply.as_json()
+    if _size(data) <= MOST_CHARACTERS:
+        return data
+    if isinstance(reply, RunStatus):
+        _fit_status(data)
+    elif isinstance(reply, PlanReply):
+        _fit_plan(data, home)
+    elif isinstance(reply, ExtensionList):
+        _fit_extensions(data)
+    else:
+        _drop_from_end(data, "runs")
+    return data
+
+
+def fit_error(error: PawsError) -> dict[str, Any]:
+    if not isinstance(error, PlanError):
+        told = {"code": error.code, "message": shorten(str(error), MOST_CHARACTERS // 3)}
+        return {"error": told, "next": shorten(error.hint, EXCERPT) or "Mend the cause in `error`, and call again."}
+    data = {
+        "error": {"code": error.code, "message": "The plan is invalid, and nothing was called."},
+        "diagnostics": [each.model_dump() for each in error.diagnostics],
+        "next": "Mend each diagnostic, and call again with the whole plan.",
+    }
+    _fit_diagnostics(data)
+    return data
+
+
+def shorten(value: Any, room: int) -> Any:
+    """The start of a value, in the same shape, in about `room` characters, with each cut marked."""
+    if _size(value) <= room:
+        return value
+    if isinstance(value, str):
+        kept = value[:room]
+        while _size(kept) > room and kept:
+            kept = kept[: len(kept) * 2 // 3]
+        return f"{kept}… [cut: {len(value):,} characters in all]"
+    if not isinstance(value, list | dict):
+        return value
+    items = list(value.items()) if isinstance(value, dict) else list(enumerate(value))
+    shown: list[tuple[Any, Any]] = []
+    left = room
+    for key, item in items:
+        if left < 40:
+            break
+        share = left if isinstance(value, list) else max(left // min(len(items) - len(shown), 4), 40)
+        shown.append(
+            (key if isinstance(key, int) else key[:100], shorten(item, share // 2 if len(items) > 1 else share - 20))
+        )
+        left -= _size(shown[-1])
+    mark = f"[cut: {len(items):,} in all]"
+    if isinstance(value, dict):
+        return dict(shown) | ({"…": mark} if len(shown) < len(items) else {})
+    return [item for _, item in shown] + ([mark] if len(shown) < len(items) else [])
+
+
+def _fit_status(data: dict[str, Any]) -> None:
+    workspace, run_id = Path(data["workspace"]), data["run_id"]
+    cuts: list[Cut] = []
+    for event in data.get("events", ()):
+        event["payload"] = shorten(event["payload"], EXCERPT)
+    for holder in [data["error"] or {"message": ""}, *data["questions"]]:
+        holder["message"] = shorten(holder["message"], LONGEST_MESSAGE)
+    for step in data["active"]:
+        step["description"] = shorten(step["description"], 200)
+    data["title"], data["warnings"] = shorten(data["title"], 400), [shorten(each, 400) for each in data["warnings"]]
+    # The page of events and the later questions give way last, by getting fewer and not by being cut.
+    events, questions = data.get("events"), data["questions"]
+    core = {**data, "events": events[:1] if events else None, "questions": questions[:3]}
+    holders = [("results", "results", data), *((f"details of {q['question_id']}", "details", q) for q in questions)]
+    for what, key, holder in sorted(holders, key=lambda each: -_size(each[2][each[1]])):
+        crowded = _size({**core, "results": data["results"]}) > MOST_CHARACTERS - ROOM_FOR_NOTES
+        if _size(holder[key]) > EXCERPT and (crowded or not (holder is data or holder in questions[:3])):
+            cuts.append(Cut(what=what, file=_offer(workspace, what, holder[key])))
+            holder[key] = _shorten_fields(holder[key])
+    if events is not None:
+        cuts.append(Cut(what="each event", uri=f"paws://runs/{run_id}/events/SEQ"))
+    data["cut"] = [cut.model_dump() for cut in cuts[:4]]
+    if events and _drop_from_end(data, "events", keep=1):
+        data["next"] = f"Call get_status with after_event={data['events'][-1]['seq']} for more events."
+    _drop_from_end(data, "questions", keep=1)
+    _drop_from_end(data, "active")
+    for question in data["questions"]:
+        if _size(data) > MOST_CHARACTERS:
+            question["details"] = shorten(question["details"], MOST_CHARACTERS // 2)
+
+
+def _shorten_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    """Small fields stay whole, and so does a brief, without which no plan can be written."""
+    kept = {name: value if name == "brief" else shorten(value, EXCERPT) for name, value in fields.items()}
+    return kept if "brief" in kept else dict(shorten(kept, 3 * EXCERPT))
+
+
+def _offer(workspace: Path, what: str, value: Any) -> str | None:
+    with suppress(OSError):
+        path, content = engine_folder(workspace) / f"{what.replace(' ', '-')}.json", to_json(value)
+        if not path.is_file() or path.stat().st_size != len(content):
+            write_file(path, content, durable=False)
+        return str(path)
+    return None
+
+
+def _fit_plan(data: dict[str, Any], home: Home) -> None:
+    plan_id = data["plan_id"]
+    if data["aol"] and _size(data["aol"]) > MOST_CHARACTERS // 2:
+        whole = _offer(home.workspace(plan_id), "aol", data["aol"]) if plan_id else None
+        data["aol"], data["cut"] = shorten(data["aol"], EXCERPT), [Cut(what="aol", file=whole).model_dump()]
+    _fit_diagnostics(data)
+    if data["brief"] and _size(data) > MOST_CHARACTERS:
+        whole = _offer(home.workspace(plan_id), "brief", data["brief"])
+        data["cut"] = [Cut(what="brief", file=whole).model_dump()]
+        data["brief"] = shorten(data["brief"], MOST_CHARACTERS - ROOM_FOR_NOTES - _size(data["diagnostics"]))
+
+
+def _fit_diagnostics(data: dict[str, Any]) -> None:
+    found = len(data["diagnostics"])
+    if _size(data) > MOST_CHARACTERS:
+        data["diagnostics"].sort(key=lambda each: each["severity"] != "error")
+    if _drop_from_end(data, "diagnostics", keep=1):
+        data["next"] = f"The first {len(data['diagnostics'])} of {found} diagnostics are shown. {data['next']}"
+
+
+def _fit_extensions(data: dict[str, Any]) -> None:
+    for extension in data["extensions"]:
+        extension["tools"] = shorten(extension["tools"], MOST_CHARACTERS // 3 // len(data["extensions"]))
+        for key in ("description", "problem"):
+            extension[key] = shorten(extension[key], 300)
+    for tool in data.get("tools", ()):
+        tool.update({key: shorten(tool[key], 3 * EXCERPT) for key in ("description", "input_schema", "output_schema")})
+    if ("tools" in data and _drop_from_end(data, "tools", keep=1)) | _drop_from_end(data, "extensions"):
+        data["next"] = "The list is cut: call list_extensions with a `query`, such as a tool's name, for the others."
+
+
+def _drop_from_end(data: dict[str, Any], key: str, keep: int = 0) -> bool:
+    over, items, before = _size(data) - (MOST_CHARACTERS - 200), data[key], len(data[key])
+    while over > 0 and len(items) > keep:
+        over -= _size(items.pop())
+    return len(items) < before
+
+
+def _size(value: Any) -> int:
+    """As the least compact JSON writer would count it."""
+    return len(json.dumps(value))

@@ -1,0 +1,124 @@
+"""The verb `run`: check a request and start its run."""
+
+import asyncio
+import shutil
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from paws.executor.reuse import hash_of, short_hash
+from paws.runtime.checking import Circumstances, check_text
+from paws.runtime.setup import Setup
+from paws.runtime.sources import listed, named_by_caller
+from paws.service.core import Service, new_id
+from paws.service.plan import find_plan, read_plan
+from paws.service.rerun import take_over
+from paws.service.starting import Request, circumstances_in, circumstances_of, current_plan, launch, state_zero
+from paws.state.stored_plan import StoredPlan
+from paws.state.tables import RunRow, select_runs
+from paws_aol.plan import WorkflowPlan
+from paws_schemas.diagnostics import PlanError
+from paws_schemas.errors import UsageError
+from paws_schemas.events import Entry, EventType
+
+
+async def start_run(service: Service, request: Request) -> str:
+    """Gives the run's id. An invalid plan raises PlanError, and no run is made."""
+    _refuse_contradictions(request)
+    content = _content_hash(request)
+    if request.request_id and (earlier := await _earlier_request(service, request.request_id, content)):
+        return earlier
+    async with service.setup() as setup:
+        source = await _source_row(service, request)
+        before = await circumstances_in(service, source) if source else None
+        given = circumstances_of(setup, request, before)
+        aol = request.aol
+        if source and aol is None and not request.prompt:
+            aol = await _text_of(service, source)
+        plan = stored = None
+        if aol is not None:
+            given, plan, stored = await _check(setup, request, aol, given)
+        run_id = new_id("run")
+        title = (plan.title if plan else None) or (request.file.stem if request.file else None)
+        title = title or (source.view.title if source and not request.prompt else None)
+        zero = state_zero(service, run_id, given, stored, title, from_run=request.from_run, redo=list(request.redo))
+        events = [Entry(EventType.WARNING, None, {"message": each}, time.time()) for each in setup.warnings]
+        identity = (request.request_id, content) if request.request_id else None
+        recorded = None
+        try:
+            if request.from_run:
+                events += await take_over(service, await service.store.find(request.from_run), run_id, request.redo)
+            recorded = run_id  # from here on it may be in the store, whatever becomes of this call
+            starting = launch(service, setup, run_id, zero, events=events, request=identity)
+            recorded = (await asyncio.shield(starting)).run_id
+        finally:
+            if recorded != run_id:
+                await asyncio.to_thread(shutil.rmtree, service.home.workspace(run_id), ignore_errors=True)
+    if request.request_id and recorded != run_id:
+        await _earlier_request(service, request.request_id, content)
+    return recorded
+
+
+def _refuse_contradictions(request: Request) -> None:
+    ways = [name for name in ("plan_id", "aol", "prompt") if getattr(request, name) is not None]
+    if len(ways) > 1:
+        raise UsageError("bad_request", f"Both {ways[0]} and {ways[1]} were given.", "Give only one of them.")
+    if not ways and not request.from_run:
+        raise UsageError("bad_request", "There is nothing to run.", "Give one of plan_id, aol, prompt and from_run.")
+    if request.redo and not request.from_run:
+        raise UsageError("bad_request", "`redo` names steps of an earlier run.", "Give that run as from_run.")
+
+
+def _content_hash(request: Request) -> str:
+    if not request.request_id:
+        return ""
+    aol = request.aol.decode(errors="surrogateescape") if isinstance(request.aol, bytes) else request.aol
+    parts = [
+        request.plan_id,
+        request.prompt,
+        request.from_run,
+        [*request.redo],
+        [*request.resources],
+        {**request.inputs},
+    ]
+    return hash_of([short_hash(aol or ""), *parts])
+
+
+async def _earlier_request(service: Service, request_id: str, content: str) -> str | None:
+    for run in await service.store.db.call(select_runs, "request_id = ?", request_id):
+        if run.request_hash != content:
+            message = (
+                f"The request_id {request_id!r} belongs to run {run.run_id}, which was asked to do something else."
+            )
+            raise UsageError("request_id_reused", message, "Give each different request an id of its own.")
+        return run.run_id
+    return None
+
+
+async def _source_row(service: Service, request: Request) -> RunRow | None:
+    """The stored plan or run that the request builds on."""
+    if request.plan_id:
+        return await find_plan(service, request.plan_id)
+    return await service.store.find(request.from_run) if request.from_run else None
+
+
+async def _text_of(service: Service, source: RunRow) -> str:
+    if plan := await current_plan(service, source):
+        return plan.aol
+    if source.kind != "plan":
+        raise UsageError("plan_not_ready", f"Run {source.run_id} never had a plan.", "Give aol or a prompt with it.")
+    reply = await read_plan(service, source)
+    raise UsageError("plan_not_ready", f"{source.run_id} has no plan to run: it is {reply.status}.", reply.next)
+
+
+async def _check(
+    setup: Setup, request: Request, aol: str | bytes, given: Circumstances
+) -> tuple[Circumstances, WorkflowPlan, StoredPlan]:
+    checked = await check_text(setup, aol, replace(given, strict_inputs=request.inputs.keys()))
+    if checked.plan and request.cwd and (named := named_by_caller(checked.plan, request.inputs, request.cwd)):
+        trusted = [each for source in named.values() for each in listed(source) if Path(each).is_absolute()]
+        given = replace(given, inputs={**given.inputs, **named}, trusted=[*given.trusted, *trusted])
+        checked = await check_text(setup, aol, replace(given, strict_inputs=request.inputs.keys()))
+    if not checked.plan or not checked.stored:
+        raise PlanError(checked.diagnostics, str(request.file or "plan"))
+    return given, checked.plan, checked.stored

@@ -1,0 +1,135 @@
+"""What `plan` and `run` share: a caller's request, and recording its state zero."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from paws.runtime.checking import Circumstances
+from paws.runtime.setup import Setup
+from paws.runtime.sources import locate
+from paws.security.consent import is_link
+from paws.security.grants import folder_paths
+from paws.service.core import Service
+from paws.state.reading import read_event
+from paws.state.state_manager import EventLog
+from paws.state.stored_plan import StoredPlan
+from paws.state.tables import RunRow
+from paws_aol.aol_parser import read_plan_file
+from paws_aol.plan import LANGUAGE_VERSION
+from paws_schemas.errors import UsageError
+from paws_schemas.events import Entry, Payload
+
+TITLE_CHARACTERS = 80
+LONGEST_PROMPT = 100_000
+
+
+@dataclass(frozen=True)
+class Request:
+    aol: str | bytes | None = None
+    prompt: str | None = None
+    plan_id: str | None = None
+    resources: Sequence[str] = ()
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    request_id: str | None = None
+    from_run: str | None = None
+    redo: Sequence[str] = ()
+    file: Path | None = None
+    """Where `aol` was read from. Files under its folder may be used without asking."""
+    cwd: Path | None = None
+    """Set where the caller has the user's shell: paths start here, and the files that it names are trusted."""
+
+
+def read_plan_source(file: Path) -> bytes:
+    try:
+        return read_plan_file(file)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UsageError(
+            "plan_not_found", f"The plan {file} cannot be read: {cause}.", "Give the path of an .aol file."
+        ) from error
+
+
+def circumstances_of(setup: Setup, request: Request, earlier: Circumstances | None = None) -> Circumstances:
+    """What the request gives, over what an earlier plan or run was given."""
+    earlier = earlier or Circumstances()
+    if len(request.prompt or "") > LONGEST_PROMPT:
+        hint = "Put long material in a file, and give that as a resource."
+        raise UsageError("prompt_too_long", f"The prompt is longer than {LONGEST_PROMPT:,} characters.", hint)
+    folders = setup.config.folders
+    bases = [request.cwd] if request.cwd else folder_paths([*folders.read, *folders.write])
+    resources = [locate(source, bases) for source in request.resources]
+    for source in resources:
+        if not is_link(source) and not (os.path.isabs(source) and os.path.exists(source)):
+            hint = "Give the whole path of a file or folder, or an http(s) link."
+            raise UsageError("missing_resource", f"The resource {source} does not exist.", hint)
+    folder = request.file.resolve().parent if request.file else earlier.folder
+    trusted = [*([str(folder)] if request.file else []), *(each for each in resources if request.cwd)]
+    return Circumstances(
+        folder=folder,
+        prompt=setup.masker.text(request.prompt or earlier.prompt),
+        inputs={**earlier.inputs, **setup.masker.value(dict(request.inputs))},
+        resources=resources or earlier.resources,
+        trusted=list(dict.fromkeys([*earlier.trusted, *(each for each in trusted if not is_link(each))])),
+        sub_plans={} if request.file else earlier.sub_plans,
+        taken=earlier.taken,
+        by_planner=earlier.by_planner and request.aol is None,
+    )
+
+
+def state_zero(
+    service: Service, run_id: str, given: Circumstances, plan: StoredPlan | None, title: str | None, **more: Any
+) -> Payload:
+    title = " ".join((title or given.prompt or "Untitled").split())
+    return {
+        "language": LANGUAGE_VERSION,
+        "title": title if len(title) <= TITLE_CHARACTERS else f"{title[: TITLE_CHARACTERS - 1]}…",
+        "plan": plan.dump() if plan else None,
+        "prompt": given.prompt,
+        "inputs": dict(given.inputs),
+        "resources": list(given.resources),
+        "folder": str(given.folder) if given.folder else None,
+        "trusted": list(given.trusted),
+        "workspace": str(service.home.workspace(run_id)),
+        **more,
+    }
+
+
+async def launch(
+    service: Service,
+    setup: Setup,
+    run_id: str,
+    zero: Payload,
+    *,
+    kind: str = "run",
+    events: Sequence[Entry] = (),
+    request: tuple[str, str] | None = None,
+) -> EventLog:
+    owner, pool = (None, setup.pool) if service.background else (service.runner.owner.token, None)
+    log = await service.store.initialize_state(
+        run_id, zero, kind=kind, inherited=events, owner=owner, pool=pool, request=request
+    )
+    if log.owner:
+        service.runner.start(log, setup)
+    else:
+        await service.revive(await service.store.find(log.run_id))
+    return log
+
+
+async def read_payload(service: Service, run: RunRow, seq: int) -> Payload:
+    return (await service.store.db.call(read_event, run.number, service.home.workspace(run.run_id), seq)).payload
+
+
+async def current_plan(service: Service, run: RunRow) -> StoredPlan | None:
+    plan = (await read_payload(service, run, run.view.plan_seq))["plan"]
+    return StoredPlan.load(plan) if plan else None
+
+
+async def circumstances_in(service: Service, run: RunRow, **more: Any) -> Circumstances:
+    """What a stored plan or run was given, with the sub-plans and resources that it has by now."""
+    plan = await current_plan(service, run)
+    if plan:
+        taken = plan.all_sources() if run.kind == "run" else ()
+        more = {"sub_plans": plan.sub_plans, "taken": taken, "by_planner": plan.by_planner} | more
+    return Circumstances.of(await read_payload(service, run, 1), **more)

@@ -1,0 +1,171 @@
+"""The verb `status`: where a run stands, its events, and the list of runs."""
+
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from datetime import UTC, datetime
+
+from paws.service.advice import advise
+from paws.service.core import Service
+from paws.state.payloads import SPILLABLE
+from paws.state.reading import Snapshot, read_newest, read_snapshot
+from paws.state.state_manager import REPLAY_PAGE, unknown_run
+from paws.state.tables import RunRow, select_events
+from paws_schemas.events import Entry
+from paws_schemas.replies import ActiveStep, Event, Progress, Question, RunError, RunList, RunStatus, RunSummary
+
+POLL_SECONDS = 0.1  # for what another process does; this one's own news comes at once
+SETTLE_SECONDS = 0.3  # after a new question, for the run to find that it is waiting, or to ask its next one
+EVENTS_A_PAGE = 100
+RUNS_LISTED = 30
+MOST_ACTIVE_SHOWN = 20
+
+
+async def get_status(service: Service, run_id: str, *, after_event: int | None = None) -> RunStatus:
+    snapshot = await _snapshot(service, run_id)
+    status = _status(service, snapshot)
+    if after_event is not None:
+        status.events = await read_events(service, snapshot.run, after_event, EVENTS_A_PAGE)
+        if status.events and status.events[-1].seq < status.last_event:
+            status.next = f"Call get_status with after_event={status.events[-1].seq} for more events."
+    return status
+
+
+async def await_status(
+    service: Service,
+    run_id: str,
+    seconds: float,
+    *,
+    after_event: int | None = None,
+    on_change: Callable[[RunStatus], Awaitable[None]] | None = None,
+) -> RunStatus:
+    """Revive the run if need be, and wait until it ends, has a new question, or needs the caller."""
+    deadline, reported = time.monotonic() + seconds, 0
+    snapshot = await _snapshot(service, run_id)
+    await service.revive(snapshot.run)
+    run_id = snapshot.run.run_id
+    while (left := deadline - time.monotonic()) > 0 and not snapshot.run.view.ended:
+        if on_change and snapshot.run.last_seq != reported:
+            reported = snapshot.run.last_seq
+            await on_change(_status(service, snapshot))
+        is_new = snapshot.newest_question > service.told.get(run_id, 0)
+        if snapshot.run.view.state == "waiting" and not service.is_orphan(snapshot.run):
+            # With nothing left but questions for a person, the caller is waiting for that person.
+            if is_new or not all(each.payload["human_only"] for each in snapshot.questions):
+                break
+        elif is_new:
+            deadline = min(deadline, time.monotonic() + SETTLE_SECONDS)
+        await service.store.wait_for_news(min(left, POLL_SECONDS))
+        snapshot = await _snapshot(service, run_id)
+        if snapshot.run.view.error or service.fault_of(run_id):
+            break
+        await service.revive(snapshot.run)
+    if snapshot.open_questions:
+        service.told[run_id] = snapshot.newest_question
+    else:
+        service.told.pop(run_id, None)
+    return (
+        _status(service, snapshot)
+        if after_event is None
+        else await get_status(service, run_id, after_event=after_event)
+    )
+
+
+async def follow(service: Service, run_id: str) -> AsyncGenerator[RunStatus, None]:
+    """Each status as it changes, with the run kept alive, until it ends. Raises what made this process give it up."""
+    await service.revive((await _snapshot(service, run_id)).run)
+    reported = 0
+    while True:
+        snapshot = await _snapshot(service, run_id)
+        if fault := service.fault_of(snapshot.run.run_id):
+            raise fault
+        if snapshot.run.last_seq != reported:
+            reported = snapshot.run.last_seq
+            yield _status(service, snapshot)
+        if snapshot.run.view.ended:
+            return
+        await service.revive(snapshot.run)
+        await service.store.wait_for_news(POLL_SECONDS)
+
+
+def needs_no_process(status: RunStatus) -> bool:
+    """Whether a caller that runs it in its own process may leave: it has ended, or waits with no call in flight."""
+    return status.state not in ("planning", "running") and not status.active
+
+
+async def list_runs(service: Service, limit: int = RUNS_LISTED) -> RunList:
+    runs = [
+        RunSummary(
+            run_id=run.run_id,
+            title=run.view.title,
+            state=run.view.state,
+            progress=_progress(run),
+            open_questions=questions,
+            created=as_time(run.created),
+        )
+        for run, questions in await service.store.db.call(read_newest, limit)
+    ]
+    return RunList(
+        runs=runs, next="Call get_status with a run_id for its details." if runs else "Start a run with run_workflow."
+    )
+
+
+async def read_events(
+    service: Service, run: RunRow, after: int, limit: int = REPLAY_PAGE, *, whole: bool = False
+) -> list[Event]:
+    """With `whole`, values that lie in files are read back."""
+    workspace, restore = service.home.workspace(run.run_id), SPILLABLE if whole else ()
+    entries = await service.store.db.call(select_events, run.number, workspace, after, limit, restore)
+    return [
+        Event(seq=each.seq, time=as_time(each.time), type=each.type, step=each.step, payload=each.payload)
+        for each in entries
+    ]
+
+
+def as_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def as_question(event: Entry) -> Question:
+    return Question.model_validate({**event.payload, "step": event.step})
+
+
+async def _snapshot(service: Service, run_id: str) -> Snapshot:
+    run_id = run_id.strip()
+    snapshot = await service.store.db.call(read_snapshot, run_id, service.home.workspace(run_id))
+    if snapshot is None:
+        raise unknown_run(run_id)
+    return snapshot
+
+
+def _progress(run: RunRow) -> Progress:
+    return Progress(done=run.view.done, total=run.view.done + max(run.view.left, 0))
+
+
+def _status(service: Service, snapshot: Snapshot) -> RunStatus:
+    run, view = snapshot.run, snapshot.run.view
+    final = snapshot.final.payload if snapshot.final else {}
+    orphan, error = service.is_orphan(run), view.error
+    if not view.ended and (fault := service.fault_of(run.run_id)):
+        orphan, error = True, {"code": fault.code, "message": str(fault)}
+    active = [] if orphan else list(view.active.items())[:MOST_ACTIVE_SHOWN]
+    status = RunStatus(
+        run_id=run.run_id,
+        title=view.title,
+        state=view.state,
+        progress=_progress(run),
+        active=[ActiveStep(step=address, **about) for address, about in active],
+        questions=[as_question(each) for each in snapshot.questions],
+        results=final.get("results", {}),
+        workspace=str(service.home.workspace(run.run_id)),
+        error=RunError(**error) if error else None,
+        last_event=run.last_seq,
+        last_successful_step=view.last_success,
+        open_questions=snapshot.open_questions,
+        warnings=[
+            *view.warnings,
+            *(f"{path} is missing or changed in the workspace." for path in final.get("lost", ())),
+        ],
+        next="",
+    )
+    status.next = advise(status, orphan=orphan)
+    return status

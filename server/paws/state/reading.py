@@ -1,0 +1,74 @@
+"""What anyone may read of a run. No read here costs more as the run grows, except `rebuild_views`."""
+
+import sqlite3
+from dataclasses import dataclass
+from pathlib import Path
+
+from paws.state.database import transaction
+from paws.state.payloads import SPILLABLE
+from paws.state.state_manager import REPLAY_PAGE
+from paws.state.tables import RunRow, count_open_questions, insert_events, project, select_events, select_runs
+from paws.state.view import RunView
+from paws_schemas.events import Entry
+
+QUESTIONS_SHOWN = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    run: RunRow
+    questions: list[Entry]
+    open_questions: int
+    newest_question: int
+    final: Entry | None
+
+
+def read_event(db: sqlite3.Connection, number: int, workspace: Path, seq: int) -> Entry:
+    """One event, with its large values read back."""
+    return select_events(db, number, workspace, seq - 1, 1, SPILLABLE)[0]
+
+
+def read_snapshot(db: sqlite3.Connection, run_id: str, workspace: Path) -> Snapshot | None:
+    with transaction(db, "DEFERRED"):
+        for run in select_runs(db, "run_id = ? AND NOT pruning", run_id):
+            asked = db.execute(
+                "SELECT asked FROM questions WHERE run = ? AND open ORDER BY asked LIMIT ?",
+                (run.number, QUESTIONS_SHOWN),
+            ).fetchall()
+            count, newest = db.execute(
+                "SELECT count(*), max(asked) FROM questions WHERE run = ? AND open", (run.number,)
+            ).fetchone()
+            return Snapshot(
+                run,
+                [read_event(db, run.number, workspace, seq) for (seq,) in asked],
+                count,
+                newest or 0,
+                read_event(db, run.number, workspace, run.last_seq) if run.view.ended else None,
+            )
+    return None
+
+
+def read_newest(db: sqlite3.Connection, limit: int) -> list[tuple[RunRow, int]]:
+    """Runs, each with its number of open questions."""
+    runs = select_runs(db, "kind = 'run' AND NOT pruning ORDER BY id DESC LIMIT ?", limit)
+    return [(run, count_open_questions(db, run.number) if not run.view.ended else 0) for run in runs]
+
+
+def read_due(db: sqlite3.Connection) -> list[RunRow]:
+    return select_runs(db, "due")
+
+
+def rebuild_views(db: sqlite3.Connection, run_id: str, workspace: Path) -> None:
+    """Make the run's status and questions again from its events alone."""
+    with transaction(db):
+        for run in select_runs(db, "run_id = ?", run_id):
+            owner, pool = run.owner, run.pool
+            run.view, run.last_seq, run.signal_seq = RunView(), 0, 0
+            db.execute("DELETE FROM questions WHERE run = ?", (run.number,))
+            while page := select_events(db, run.number, workspace, run.last_seq, REPLAY_PAGE):
+                for event in page:
+                    project(db, run, event, event.seq)
+                run.last_seq = page[-1].seq
+            run.owner, run.pool = owner, pool
+            insert_events(db, run, [])
+            db.execute("UPDATE runs SET due = ? WHERE id = ?", (run.view.due, run.number))

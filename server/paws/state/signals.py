@@ -1,0 +1,81 @@
+"""What any process may write to a run: answers, a cancellation, and which workers should pick it up."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from paws.state import payloads
+from paws.state.database import transaction
+from paws.state.reading import read_event
+from paws.state.tables import RunRow, insert_events, select_runs
+from paws_schemas.errors import UsageError
+from paws_schemas.events import Entry, EventType, Payload
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    question: Entry
+    answer: Entry | None
+    open: bool
+
+
+def read_question(db: sqlite3.Connection, run: RunRow, workspace: Path, question_id: str) -> Asked:
+    row = db.execute(
+        "SELECT asked, answered, open FROM questions WHERE run = ? AND question_id = ?", (run.number, question_id)
+    ).fetchone()
+    if row is None:
+        raise UsageError(
+            "unknown_question", f"Run {run.run_id} has no question {question_id!r}.", "Its status lists the open ones."
+        )
+    asked, answered, is_open = row
+    answer = read_event(db, run.number, workspace, answered) if answered else None
+    return Asked(read_event(db, run.number, workspace, asked), answer, bool(is_open))
+
+
+def needs_recording(asked: Asked, answer: Payload) -> bool:
+    """False for an answer that has been given already. Any other answer to a closed question is an error."""
+    if asked.open:
+        return True
+    name = asked.question.payload["question_id"]
+    if asked.answer is None:
+        raise UsageError(
+            "stale_question",
+            f"Question {name} is no longer open: the plan was revised, or the run moved on or ended.",
+            "Read the run's status for the questions that are open now.",
+        )
+    earlier = asked.answer.payload
+    if any(earlier.get(key) != answer.get(key) for key in ("decision", "value", "feedback", "aol")):
+        raise UsageError(
+            "already_answered",
+            f"Question {name} was already answered with {earlier['decision']!r}, and a question is answered once.",
+            "Read the run's status for the questions that are open now.",
+        )
+    return False
+
+
+def record_answers(
+    db: sqlite3.Connection, run_id: str, workspace: Path, question_ids: Sequence[str], answer: Payload
+) -> None:
+    """All of them or none."""
+    with transaction(db):
+        (run,) = select_runs(db, "run_id = ?", run_id)
+        events = [
+            Entry(EventType.ANSWER, asked.question.step, {"question_id": name, **answer}, time.time())
+            for name in question_ids
+            if needs_recording(asked := read_question(db, run, workspace, name), answer)
+        ]
+        insert_events(db, run, [(event, payloads.encode(event, workspace)) for event in events])
+
+
+def record_cancel(db: sqlite3.Connection, run_id: str, workspace: Path, channel: str) -> None:
+    event = Entry(EventType.CANCEL_REQUESTED, None, {"channel": channel}, time.time())
+    with transaction(db):
+        for run in select_runs(db, "run_id = ?", run_id):
+            if not run.view.ended:
+                insert_events(db, run, [(event, payloads.encode(event, workspace))])
+
+
+def assign_pool(db: sqlite3.Connection, run: RunRow, pool: str) -> None:
+    db.execute("UPDATE runs SET pool = ? WHERE id = ? AND owner IS ?", (pool, run.number, run.owner))

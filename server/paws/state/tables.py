@@ -1,0 +1,107 @@
+"""Reading and writing rows. Everything here runs on the database's thread."""
+
+import sqlite3
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from paws.state import payloads
+from paws.state.migrations import SEQ_BITS
+from paws.state.view import RunView
+from paws_schemas.events import EVENT_VERSION, FINAL_EVENTS, SIGNALS, Entry, EventType
+
+LAST_SEQ = (1 << SEQ_BITS) - 1
+_CLOSES_QUESTIONS = frozenset({EventType.PLAN_REVISED, EventType.RUN_ENDING, *FINAL_EVENTS.values()})
+_TOUCHES_QUESTIONS = _CLOSES_QUESTIONS | {EventType.QUESTION, EventType.ANSWER, EventType.QUESTION_WITHDRAWN}
+
+Encoded = tuple[Entry, str]
+
+
+@dataclass(slots=True)
+class RunRow:
+    number: int
+    run_id: str
+    kind: str
+    request_hash: str | None
+    created: float
+    owner: str | None
+    pool: str | None
+    last_seq: int
+    signal_seq: int
+    view: RunView
+
+
+def select_runs(db: sqlite3.Connection, where: str, *parameters: object) -> list[RunRow]:
+    rows = db.execute(
+        "SELECT id, run_id, kind, request_hash, created, owner, pool, last_seq, signal_seq, view"
+        f" FROM runs WHERE {where}",
+        parameters,
+    )
+    return [RunRow(*row[:-1], RunView.load(row[-1])) for row in rows]  # type: ignore[call-arg]
+
+
+def select_events(
+    db: sqlite3.Connection,
+    number: int,
+    workspace: Path,
+    after: int,
+    limit: int,
+    restore: Collection[str] = (),
+    types: Collection[str] = (),
+) -> list[Entry]:
+    base = number << SEQ_BITS
+    of_type = f"AND type IN ({','.join('?' * len(types))})" if types else ""
+    rows = db.execute(
+        f"SELECT type, step, payload, time, id FROM events WHERE id > ? AND id <= ? {of_type} ORDER BY id LIMIT ?",
+        (base + min(max(after, 0), LAST_SEQ), base + LAST_SEQ, *types, limit),
+    )
+    return [
+        Entry(type, step, payloads.decode(payload, workspace, restore), time, id - base)
+        for type, step, payload, time, id in rows
+    ]
+
+
+def insert_events(db: sqlite3.Connection, run: RunRow, events: Sequence[Encoded]) -> None:
+    """Append, and bring the run's views up to date, inside the caller's transaction."""
+    was_due, base = run.view.due, run.number << SEQ_BITS
+    rows = []
+    for event, payload in events:
+        run.last_seq += 1
+        rows.append((base + run.last_seq, EVENT_VERSION, event.time, str(event.type), event.step, payload))
+        project(db, run, event, run.last_seq)
+    db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
+    if not run.view.due:
+        run.owner = None
+    db.execute(
+        "UPDATE runs SET owner = ?, pool = ?, last_seq = ?, signal_seq = ?, view = ? WHERE id = ?",
+        (run.owner, run.pool, run.last_seq, run.signal_seq, run.view.dump(), run.number),
+    )
+    # Set apart, because naming an indexed column writes the index even where nothing changed.
+    if run.view.due != was_due:
+        db.execute("UPDATE runs SET due = ? WHERE id = ?", (run.view.due, run.number))
+
+
+def project(db: sqlite3.Connection, run: RunRow, event: Entry, seq: int) -> None:
+    run.view.apply(event, seq)
+    if event.type in SIGNALS:
+        run.signal_seq = seq
+    elif event.type == EventType.RUN_RELEASED:
+        run.owner = run.pool = None
+    if event.type not in _TOUCHES_QUESTIONS:
+        return
+    if event.type in _CLOSES_QUESTIONS:
+        db.execute("UPDATE questions SET open = 0 WHERE run = ? AND open", (run.number,))
+    elif event.type == EventType.QUESTION:
+        db.execute(
+            "INSERT INTO questions (run, question_id, asked) VALUES (?, ?, ?)",
+            (run.number, event.payload["question_id"], seq),
+        )
+    else:
+        db.execute(
+            "UPDATE questions SET open = 0, answered = ? WHERE run = ? AND question_id = ? AND open",
+            (seq if event.type == EventType.ANSWER else None, run.number, event.payload["question_id"]),
+        )
+
+
+def count_open_questions(db: sqlite3.Connection, number: int) -> int:
+    return int(db.execute("SELECT count(*) FROM questions WHERE run = ? AND open", (number,)).fetchone()[0])

@@ -1,0 +1,91 @@
+"""Files in a run's workspace: writing them durably, and telling whether they are still what they were."""
+
+import hashlib
+import os
+import secrets
+import shutil
+import stat
+import sys
+from pathlib import Path
+from typing import TypedDict
+
+from paws_schemas.calls import ENGINE_FOLDER
+
+
+class FileEntry(TypedDict):
+    """What the log holds of a file. `sha256` is None once it is gone; a folder's covers all that is in it."""
+
+    path: str
+    size: int
+    sha256: str | None
+    modified: int
+
+
+def write_file(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """Whole or not at all. Replacing, unlike opening, does not follow a link that an extension left there."""
+    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+    if durable:
+        _sync(path.parent)
+
+
+def copy_durably(source: str, target: str) -> None:
+    if os.path.isfile(source):
+        _sync(Path(shutil.copy2(source, target)))
+
+
+def engine_folder(workspace: Path) -> Path:
+    folder = workspace / ENGINE_FOLDER
+    folder.mkdir(parents=True, exist_ok=True)
+    if folder.resolve() != workspace.parent.resolve() / workspace.name / ENGINE_FOLDER:
+        raise OSError(f"{folder} has been replaced by a link")
+    return folder
+
+
+def digest(workspace: Path, relative: str, known: FileEntry | None = None) -> FileEntry:
+    """Put the file on disk and describe it. One whose size and time are as `known` is not read again."""
+    gone = FileEntry(path=relative, size=0, sha256=None, modified=0)
+    path = workspace / relative
+    try:
+        found = path.stat()
+        if not stat.S_ISREG(found.st_mode):
+            return gone
+        if known and (known["size"], known["modified"]) == (found.st_size, found.st_mtime_ns):
+            return known
+        if not path.resolve().is_relative_to(workspace):
+            return gone
+        with path.open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        _sync(path)
+    except (OSError, ValueError):
+        return gone
+    return FileEntry(path=relative, size=found.st_size, sha256=sha256, modified=found.st_mtime_ns)
+
+
+def digest_folder(workspace: Path, relative: str) -> FileEntry:
+    folder = workspace / relative
+    total, size = hashlib.sha256(), 0
+    for path in sorted(folder.rglob("*")):
+        entry = digest(folder, path.relative_to(folder).as_posix())
+        total.update(ascii((entry["path"], entry["sha256"])).encode())
+        size += entry["size"]
+    return FileEntry(path=f"{relative}/", size=size, sha256=total.hexdigest(), modified=0)
+
+
+def _sync(path: Path) -> None:
+    # Windows syncs neither a folder nor a file that is open only for reading.
+    if sys.platform != "win32":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
