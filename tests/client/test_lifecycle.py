@@ -216,6 +216,17 @@ async def test_an_unshared_server_has_a_process_for_each_run(bench):
         await own.call("fx.t")
 
 
+async def test_hanging_up_ends_only_what_discovery_alone_started(bench):
+    entry = script(OLD_SERVER.replace("CURSOR", "None"), mode="legacy")
+    own = bench({"listed": entry, "called": entry})
+    await own.spec("listed")
+    await own.value("called.t")
+    await own.client.hang_up()
+    assert (await own.spec("listed")).tools
+    assert [psutil.pid_exists(pid) for pid in own.spawned] == [False, True]
+    assert await own.value("listed.t") is None
+
+
 async def test_closing_during_a_start_leaves_no_process(bench, monkeypatch):
     monkeypatch.setattr("paws.client.child.EXIT_SECONDS", 0.2)
     own = bench({"fx": script("import time; time.sleep(600)")})

@@ -31,7 +31,8 @@ class Extension:
         self._listing: Listing | None = None
         self._silence: tuple[float, PawsError] | None = None
         self._sandbox: dict[str, Any] | None = None
-        self._closed = False
+        self._closed = self._called = False
+        self._discoveries = 0
 
     def outline(self, wanted: bool) -> ExtensionSpec:
         """All that can be said without starting it. Blocks."""
@@ -63,6 +64,7 @@ class Extension:
     async def with_tools(self, outline: ExtensionSpec, refresh: bool) -> ExtensionSpec:
         if not refresh and self._silence and time.monotonic() < self._silence[0]:
             return outline.model_copy(update=self._problem(self._silence[1]))
+        self._discoveries += 1
         try:
             if refresh or self._listing is None:
                 await self._ask_for_tools()
@@ -70,6 +72,8 @@ class Extension:
             if error.code == "extension_silent":
                 self._silence = (time.monotonic() + SILENCE_REMEMBERED_SECONDS, error)
             return outline.model_copy(update=self._problem(error))
+        finally:
+            self._discoveries -= 1
         assert self._listing is not None
         description = outline.description if outline.bundled else self._listing.description
         return outline.model_copy(update={"tools": self._listing.tools, "description": description})
@@ -86,6 +90,7 @@ class Extension:
 
     async def connect(self, workspace: Path | None) -> "Connection":
         """A connection that takes calls now. Does not yield to the event loop if there is one."""
+        self._called |= workspace is not None
         key = None if self.launcher.entry.shared else workspace
         starts = 0
         while True:
@@ -136,6 +141,13 @@ class Extension:
                 continue
             if connection.workspace == workspace or (connection.retired and connection.idle):
                 await asyncio.wait([connection.task])
+
+    async def hang_up(self) -> None:
+        connection = self._current.get(None)
+        # One that is still starting is left to fill the cache for the caller who gave up on it.
+        if connection and connection.steady.is_set() and not (self._called or self._discoveries):
+            connection.end()
+            await asyncio.wait([connection.task])
 
     async def close(self) -> None:
         self._closed = True

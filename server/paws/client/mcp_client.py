@@ -95,5 +95,9 @@ class McpClient:
         for extension in self._extensions.values():
             await extension.release(workspace)
 
+    async def hang_up(self) -> None:
+        """Ends the servers that were started only to list their tools. The client stays usable."""
+        await asyncio.gather(*(extension.hang_up() for extension in self._extensions.values()))
+
     async def close(self) -> None:
         await asyncio.gather(*(extension.close() for extension in self._extensions.values()))
