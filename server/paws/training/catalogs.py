@@ -1,16 +1,13 @@
-"""Where the tools to synthesize over come from."""
+"""The tools that examples are made over."""
 
-import asyncio
 import json
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from paws.client.mcp_client import McpClient
-from paws.security.provider import Provider
-from paws.state.configuration import load_config
-from paws.state.home import Home
-from paws_schemas.catalog import Catalog
+from paws.planner.ranking import Tool
+from paws.service.core import Service
+from paws_schemas.catalog import Catalog, ExtensionSpec
 from paws_schemas.errors import UsageError
 
 SHAPE = (
@@ -36,15 +33,16 @@ def read_catalog(path: Path) -> Catalog:
     return catalog
 
 
-def configured_catalog() -> Catalog:
-    return asyncio.run(_discover(Home.locate()))
+async def configured_catalog(service: Service) -> Catalog:
+    async with service.setup() as setup:
+        catalog = await setup.catalog()
+        return Catalog.model_validate(setup.masker.value(catalog.model_dump(mode="json")))
 
 
-async def _discover(home: Home) -> Catalog:
-    home.prepare()
-    config, _ = load_config(home)
-    client = McpClient(config, home, Provider(home))
-    try:
-        return await client.discover_tools()
-    finally:
-        await client.close()
+def catalog_of(tools: list[Tool], source: Catalog) -> Catalog:
+    """Only these tools, with what `source` says of their extensions."""
+    extensions = {}
+    for name in sorted({tool.extension for tool in tools}):
+        specs = {tool.spec.name: tool.spec for tool in tools if tool.extension == name}
+        extensions[name] = source.extensions.get(name, ExtensionSpec(name=name)).model_copy(update={"tools": specs})
+    return Catalog(extensions=extensions)

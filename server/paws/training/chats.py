@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from paws_schemas.errors import UsageError
 
@@ -16,6 +16,8 @@ SHAPE = (
 class Message(TypedDict):
     role: Literal["system", "user", "assistant"]
     content: str
+    weight: NotRequired[int]
+    """0 tells a hosted service not to learn this turn. `paws train` learns only the last turn anyway."""
 
 
 Chat = list[Message]

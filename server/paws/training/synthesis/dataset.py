@@ -8,6 +8,7 @@ from random import Random
 
 from paws.planner.ranking import Tool, usable_tools
 from paws.planner.short_brief import write_short_brief
+from paws.training.catalogs import catalog_of
 from paws.training.chats import Chat, exchange, write_chats, write_lines
 from paws.training.synthesis import words
 from paws.training.synthesis.invented_tools import invent_tools
@@ -16,7 +17,7 @@ from paws.training.synthesis.scenario import Scenario, write_scenario
 from paws_aol.aol_parser import parse_plan
 from paws_aol.checker.check import check_plan
 from paws_aol.formatter import format_text
-from paws_schemas.catalog import Catalog, ExtensionSpec
+from paws_schemas.catalog import Catalog
 from paws_schemas.diagnostics import PlanError
 from paws_schemas.errors import UsageError
 
@@ -53,11 +54,7 @@ def synthesize(catalog: Catalog, count: int, held_out: int, invented: float = 0.
     """`invented` is the share of requests that are made over invented tools."""
     maker = _Maker(catalog, invented, Random(seed))
     training = maker.samples(TRAINING, count)
-    pairs = zip(
-        maker.samples(NEW_TOOLS, (held_out + 1) // 2), maker.samples(NEW_PHRASINGS, (held_out + 1) // 2), strict=True
-    )
-    # In turns, so that the first lines of the file are a fair sample.
-    tests = [sample for pair in pairs for sample in pair][:held_out]
+    tests = maker.samples(NEW_TOOLS, (held_out + 1) // 2) + maker.samples(NEW_PHRASINGS, held_out // 2)
     return Dataset(training, tests, [tool.name for tool in maker.unseen], maker.refused)
 
 
@@ -129,10 +126,10 @@ class _Maker:
         real = self.unseen if unseen else self.seen
         if not real or self.random.random() < self.invented:
             tools = invent_tools(self.random, self.unseen_nouns if unseen else self.seen_nouns, size)
-            return tools, _catalog_of(tools, Catalog())
+            return tools, catalog_of(tools, Catalog())
         wanted = self._related(real, min(size, 3) if unseen else size)
         others = self._related(self.seen, size - len(wanted)) if unseen else []
-        return wanted, _catalog_of(wanted + others, self.catalog)
+        return wanted, catalog_of(wanted + others, self.catalog)
 
     def _related(self, tools: list[Tool], count: int) -> list[Tool]:
         """Mostly from one or two extensions, as the tools that a real request brings up are."""
@@ -158,11 +155,3 @@ class _Maker:
                 "Ask for fewer, or allow more invented tools with --invented.",
             )
         return None
-
-
-def _catalog_of(tools: list[Tool], source: Catalog) -> Catalog:
-    extensions = {}
-    for name in sorted({tool.extension for tool in tools}):
-        specs = {tool.spec.name: tool.spec for tool in tools if tool.extension == name}
-        extensions[name] = source.extensions.get(name, ExtensionSpec(name=name)).model_copy(update={"tools": specs})
-    return Catalog(extensions=extensions)
