@@ -7,7 +7,7 @@ import textwrap
 from paws_extensions.kit.studio.cues import Cue
 from paws_extensions.kit.studio.lettering import printable
 
-LONGEST_SENTENCE = 300  # Characters. The voice's memory grows with the square of a sentence's length.
+LONGEST_SENTENCE = 220  # Characters. The voice needs about 2 MB of memory for each.
 LONGEST_CUE = 100
 _ENDING = re.compile(r"""[.!?…]+["'”’»)]*\s+|[。！？]+[」』”]*|\n\s*\n""")
 _ABBREVIATION = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|St|Prof|vs|e\.g|i\.e|[A-HJ-Z])\.\s+$")
