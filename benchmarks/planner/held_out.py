@@ -89,7 +89,8 @@ CASES = [
     ),
     runnable(
         "fuel-bill",
-        'Across all the monthly files, what went on fuel? Write fuel.txt saying "Fuel: " and the amount.',
+        "The monthly files have the columns item and amount. What went on fuel in all? "
+        'Write fuel.txt saying "Fuel: " and the amount.',
         "months",
         "data.parse_csv files.write|files.append",
         expect.lines("fuel.txt", "Fuel: 190"),

@@ -90,7 +90,7 @@ def _record(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _schema(field: dict[str, Any]) -> dict[str, Any]:
     """NESTFUL marks `required` on each field, and has types that JSON Schema lacks."""
-    schema = {name: field[name] for name in ("description", "enum") if name in field}
+    schema: dict[str, Any] = {name: field[name] for name in ("description", "enum") if name in field}
     if field.get("type") in _JSON_TYPES:
         schema["type"] = field["type"]
     if isinstance(field.get("items"), dict):

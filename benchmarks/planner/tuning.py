@@ -112,7 +112,7 @@ CASES = [
     ),
     runnable(
         "quarter-total",
-        "Add up the amounts in all the monthly files. Results: `total`, and `files`, how many there were.",
+        "Add up the amount column of all the monthly files. Results: `total`, and `files`, how many there were.",
         "months",
         "files.list data.parse_csv",
         expect.results(total=270, files=3),
@@ -127,7 +127,7 @@ CASES = [
     ),
     runnable(
         "follow-chain",
-        "Each file in the folder has a word and names the next file, or null at the end. Starting at start.json, "
+        "Each file in the folder has a `word`, and in `next` the next file name or null. Starting at start.json, "
         "follow the chain (at most 10 files) and give the words joined by spaces as `sentence`.",
         "chain",
         "data.parse_json",

@@ -169,7 +169,7 @@ def _render_svg(path: Path) -> bytes:
         raise MediaError("too_slow", f"{path.name} could not be drawn within {SVG_SECONDS:g} seconds.") from None
     if drawn.returncode:
         raise BrokenMedia(path, drawn.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2] or "drawing failed")
-    return drawn.stdout
+    return bytes(drawn.stdout)
 
 
 def _too_many_pixels(path: Path) -> MediaError:
