@@ -69,7 +69,7 @@ async def run_workflow(ports: Ports) -> None:
 async def _advance(run: Run) -> bool:
     """True once the run has ended."""
     journal = run.journal
-    top = Here(run, Frame(run, _NO_PLAN), run.strand, {}, past=journal.steps.pop("", None) or PastStep())
+    top = Here(run, Frame(run, _NO_PLAN), run.strand, {}, past=journal.steps.pop("", PastStep()))
     if journal.ending:
         await finish_ending(top)
         return True

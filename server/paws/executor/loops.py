@@ -13,10 +13,12 @@ from paws.executor.strands import Halt, Strand
 from paws_aol.evaluate import evaluate
 from paws_aol.plan import Loop, Step
 from paws_aol.wording import show_condition
+from paws_schemas.replies import Decision
 
 RunSteps = Callable[[Here, Sequence[Step]], Awaitable[None]]
 
 ROUNDS_BETWEEN_BREATHS = 100  # a loop that calls nothing would otherwise keep the event loop to itself
+_WHEN_EXHAUSTED: tuple[Decision, ...] = ("retry", "skip", "replan", "reject")
 
 
 class Looping:
@@ -76,9 +78,8 @@ class Looping:
                     break
             assert loop.until
             message = f"{here.title}: `UNTIL {show_condition(loop.until)}` still does not hold after {position} rounds."
-            options = ("retry", "skip", "replan", "reject")
             details = {"code": "until_never_held", "rounds": position}
-            if (await escalate(here, f"exhausted:{grant}", message, options, details))["decision"] != "retry":
+            if (await escalate(here, f"exhausted:{grant}", message, _WHEN_EXHAUSTED, details))["decision"] != "retry":
                 return
 
     async def _in_turn(self, position: int, deadline: float | None = None) -> bool:

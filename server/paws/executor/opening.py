@@ -13,6 +13,7 @@ from paws.security.resources import NeedsConsent
 from paws_aol.inputs import bind_inputs
 from paws_schemas.errors import PawsError
 from paws_schemas.events import EventType, Payload
+from paws_schemas.replies import Decision
 
 MOST_FILES_NAMED = 20
 
@@ -86,7 +87,7 @@ async def look_over_files(here: Here) -> None:
         "`retry` makes those files again by repeating the steps that made them"
         + ("." if journal.lost else "; `approve` goes on with them as they are.")
     )
-    options = ("retry", "reject") if journal.lost else ("retry", "approve", "reject")
+    options: tuple[Decision, ...] = ("retry", "reject") if journal.lost else ("retry", "approve", "reject")
     details = {"code": "files_changed", "files": faults, "steps": makers}
     slot = f"files|{hash_of([faults, [entry['sha256'] for entry in changed]])}"
     if (await here.ask(slot, Asking("escalation", message, options, details)))["decision"] == "retry":

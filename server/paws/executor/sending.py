@@ -208,7 +208,8 @@ class Sending:
         if paths:
             before = {path: contents.known.get(path) for path in paths if not contents.is_folder(path)}
             entries = await self._run.ports.files.digest(before)
-            if changed := [each for each in entries if each["sha256"] != (before[each["path"]] or {}).get("sha256")]:
+            hashes = {path: entry["sha256"] for path, entry in before.items() if entry}
+            if changed := [each for each in entries if each["sha256"] != hashes.get(each["path"])]:
                 output["files"] = changed
         return Output(output, self._repeatable)
 

@@ -60,7 +60,7 @@ async def _put_question(here: Here, body: Approve | Ask) -> Payload:
 async def run_wait(here: Here, body: Wait) -> None:
     outcome = here.past.outcome
     if not outcome:
-        seconds = await work_out(here, "value", partial(evaluate, body.duration), as_seconds, 0)
+        seconds = await work_out(here, "value", partial(evaluate, body.duration), as_seconds, 0.0)
         key, outcome = _find_earlier(here, "Wait", {"seconds": seconds})
         if not outcome:
             await here.sleep("wait", seconds, here.description or f"Wait {show_value(body.duration)}")

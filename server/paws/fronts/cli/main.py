@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from paws.fronts.cli import plans, runs, secrets, serving, training, watching
+from paws.fronts.cli import page, plans, runs, secrets, serving, setting_up, training, upkeep, watching, worker
 from paws.fronts.cli.shared import exit_code_for, say
 from paws.version import VERSION
 from paws_schemas.errors import PawsError
@@ -23,7 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for module in (runs, watching, plans, serving, secrets, training):
+for module in (runs, watching, plans, serving, page, setting_up, secrets, worker, upkeep, training):
     module.register(app)
 
 

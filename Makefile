@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PYTEST_FLAGS ?= -n 2 --dist loadfile
+
+.PHONY: demo test lint bundle constraints
+
+demo: $(VENV)/.ready
+	PAWS_HOME="$(CURDIR)/out/demo" $(BIN)/paws run examples/demo/demo.aol
+
+test: $(VENV)/.ready
+	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+lint: $(VENV)/.ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --platform linux
+	$(BIN)/mypy --platform darwin
+	$(BIN)/mypy --platform win32
+	$(BIN)/lint-imports
+
+bundle: $(VENV)/.ready
+	$(BIN)/python bundle/build.py
+
+# Pins the versions that are installed now.
+constraints:
+	$(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools \
+		| sed 's/+.*//' > constraints.txt
+
+$(VENV)/.ready: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "PAWS needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	test -d $(BIN) || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[media,temporal,dev]'
+	touch $@

@@ -1,0 +1,7 @@
+"""The commands for setting up: install, doctor."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

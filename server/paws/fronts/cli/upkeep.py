@@ -1,0 +1,7 @@
+"""The command that frees space: prune."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass
