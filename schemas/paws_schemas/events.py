@@ -27,7 +27,7 @@ class EventType(StrEnum):
     PLAN_READY = "PLAN_READY"  # plan, title
     REPLAN_STARTED = "REPLAN_STARTED"  # slot, automatic, reason
     REPLAN_ABANDONED = "REPLAN_ABANDONED"
-    PLAN_REVISED = "PLAN_REVISED"  # plan, title, redo
+    PLAN_REVISED = "PLAN_REVISED"  # plan, title, remake
     PLAN_STOPPED = "PLAN_STOPPED"  # frame, error (none for FINISH)
     LIMIT_RAISED = "LIMIT_RAISED"  # frame, unit, ceiling
 
@@ -37,12 +37,13 @@ class EventType(StrEnum):
     INHERITED = "INHERITED"  # as SUCCESS; or doubt, key, idempotency_key; or times
 
     # Its steps
-    ACTION_START = "ACTION_START"  # attempt, tool, arguments, description, key, idempotency_key, repeatable
+    ACTION_START = "ACTION_START"  # attempt, tool, arguments, description, key, idempotency_key
+    SUB_PLAN_START = "SUB_PLAN_START"  # attempt, plan, arguments
     PROGRESS = "PROGRESS"  # done, total, message
-    OBSERVATION = "OBSERVATION"  # attempt, value, files, tokens, key, checks
+    OBSERVATION = "OBSERVATION"  # attempt, tool, value, files, key, checks, repeatable
     FACT = "FACT"  # slot, value, detail, error, tokens
-    SUCCESS = "SUCCESS"  # attempt, value, files, tokens, key, checks, undo, reused
-    FAILURE = "FAILURE"  # attempt, kind, code, message, line, tokens, retry_after, needs_user
+    SUCCESS = "SUCCESS"  # attempt, tool, value, files, key, checks, undo, reused, inherited, edited
+    FAILURE = "FAILURE"  # attempt, kind, code, message, line, repeatable, retry_after, needs_user
     IN_DOUBT = "IN_DOUBT"  # attempt, message
     SKIPPED = "SKIPPED"  # value, key, reused
     TIMER_SET = "TIMER_SET"  # slot, until, description, attempt
@@ -50,7 +51,7 @@ class EventType(StrEnum):
     # Its questions. Any process may write the last two.
     QUESTION = "QUESTION"  # question_id, slot, kind, message, details, options, human_only, held
     QUESTION_WITHDRAWN = "QUESTION_WITHDRAWN"  # question_id
-    ANSWER = "ANSWER"  # question_id, decision, value, feedback, plan, channel
+    ANSWER = "ANSWER"  # question_id, decision, value, feedback, aol, plan, channel
     CANCEL_REQUESTED = "CANCEL_REQUESTED"  # channel
 
 

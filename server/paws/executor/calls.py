@@ -17,7 +17,7 @@ from paws_aol.plan import Call, Undo
 from paws_aol.wording import show_condition
 from paws_schemas.events import EventType, Payload
 
-_CARRIED_OVER = ("tool", "value", "files", "skipped", "repeatable")
+_CARRIED_OVER = ("tool", "value", "files", "skipped", "repeatable", "edited")
 
 
 def bind(here: Here, call: Call, value: Any) -> None:

@@ -241,8 +241,7 @@ async def _run_sub_plan(
         await here.ask(f"run:{run.contents.key(path, dict(inputs)).rpartition('.')[2]}", asking)
     if number not in here.past.attempts:
         here.frame.check_halt()
-        start = {"attempt": number, "description": here.description, "plan": path, "arguments": inputs}
-        here.log(EventType.ACTION_START, start)
+        here.log(EventType.SUB_PLAN_START, {"attempt": number, "plan": path, "arguments": inputs})
     if timeout is not None or plan.limits:
         frame.started = here.once(f"started:{number}", run.seconds)
         frame.deadline = None if timeout is None else frame.started + timeout

@@ -205,7 +205,7 @@ class Here:
             before = self.run.finished.get(label)
             self.run.finished[label] = Finished(before.times + 1 if before else 1, self.address, outcome.get("value"))
         if "files" in outcome:
-            self.run.contents.learn(outcome["files"], reused=bool(outcome.get("reused")))
+            self.run.contents.learn(outcome["files"], reused="reused" in outcome and "edited" not in outcome)
         if outcome.get("reused") and (earlier := self.run.journal.earlier.get(self.address)):
             earlier.reused = True
         if not self.past.outcome:

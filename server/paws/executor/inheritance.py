@@ -72,7 +72,7 @@ def _handed_on(outcome: Payload, altered: Mapping[str, FileEntry]) -> Payload:
     payload = {name: outcome[name] for name in _HANDED_ON if name in outcome}
     if any(entry["path"] in altered for entry in payload.get("files", ())):
         payload["files"] = [altered.get(entry["path"], entry) for entry in payload["files"]]
-        payload["checks"] = "unchecked"
+        payload["checks"], payload["edited"] = "unchecked", True
     return payload
 
 

@@ -111,7 +111,7 @@ class Journal:
 
     def count(self, type: str, address: str, payload: Payload) -> None:
         """Charge calls and tokens to the run and to each enclosing sub-plan."""
-        if type == EventType.ACTION_START and "tool" in payload:
+        if type == EventType.ACTION_START:
             unit, amount = "calls", 1
         elif "tokens" in payload:
             unit, amount = "tokens", payload["tokens"]
@@ -140,7 +140,9 @@ class Journal:
             case EventType.ACTION_START:
                 attempt = self._step(address).attempt(payload["attempt"])
                 attempt.sends += 1
-                attempt.start, attempt.in_flight, attempt.doubt = payload, "tool" in payload, ""
+                attempt.start, attempt.in_flight, attempt.doubt = payload, True, ""
+            case EventType.SUB_PLAN_START:
+                self._step(address).attempt(payload["attempt"])
             case EventType.SUCCESS | EventType.SKIPPED:
                 self._finish(address, {**payload, "skipped": True} if type == EventType.SKIPPED else payload)
             case EventType.OBSERVATION:
