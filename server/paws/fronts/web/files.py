@@ -1,0 +1,53 @@
+"""Serving a workspace's files, any of which a hostile tool may have written."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from starlette.responses import FileResponse
+
+from paws_schemas.errors import UsageError
+
+# Not `mimetypes`: it differs between machines, and would serve a workspace's .js as a script of this origin.
+_TYPES = {
+    **{kind: f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp", "avif", "bmp")},
+    **{kind: f"audio/{kind}" for kind in ("wav", "ogg", "flac", "aac")},
+    **{kind: f"video/{kind}" for kind in ("mp4", "webm")},
+    **dict.fromkeys(("txt", "md", "csv", "tsv", "json", "aol", "log", "srt", "vtt", "yaml", "xml"), "text/plain"),
+    **dict.fromkeys(("html", "htm"), "text/html"),
+    "jpg": "image/jpeg",
+    "svg": "image/svg+xml",
+    "mp3": "audio/mpeg",
+    "m4a": "audio/mp4",
+    "opus": "audio/ogg",
+    "mov": "video/mp4",
+    "pdf": "application/pdf",
+}
+_INERT = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+_SANDBOXED = f"sandbox; {_INERT}; style-src 'unsafe-inline'; img-src data:; font-src data:"
+
+
+def file_reply(workspace: Path, relative: str) -> FileResponse:
+    path = _confined(workspace, relative)
+    media_type = _TYPES.get(path.suffix[1:].lower(), "application/octet-stream")
+    # Browsers' own viewers of PDFs, sound and film do not work in a sandbox, and run nothing in this origin.
+    viewed = media_type.startswith(("application/pdf", "audio/", "video/"))
+    policy = f"{_INERT}; media-src 'self'; object-src 'self'; style-src 'unsafe-inline'" if viewed else _SANDBOXED
+    return FileResponse(
+        path,
+        headers={"content-security-policy": policy, "cache-control": "private, no-cache"},
+        media_type=media_type,
+        filename=path.name.encode(errors="replace").decode(),
+        content_disposition_type="attachment" if media_type == "application/octet-stream" else "inline",
+    )
+
+
+def _confined(workspace: Path, relative: str) -> Path:
+    with suppress(OSError, ValueError, RuntimeError):
+        root = workspace.parent.resolve() / workspace.name
+        # Before resolving too: on Windows, merely looking at a network path signs in to its host.
+        if (root / relative).is_relative_to(root):
+            path = (root / relative).resolve(strict=True)
+            if path.is_relative_to(root) and path.is_file() and os.access(path, os.R_OK):
+                return path
+    raise UsageError("unknown_file", "The run's workspace has no such file.")

@@ -1,0 +1,97 @@
+"""Opening the page in the user's browser."""
+
+import asyncio
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from paws.fronts.web.access import one_time_address
+from paws.runtime.ownership import is_held
+from paws.state.home import Home
+
+START_SECONDS = 20  # for a page that was started to listen
+LAUNCH_SECONDS = 3  # for a browser's launcher to fail; one that is still running has become the browser
+_LAUNCHER = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"
+
+
+def page_lock(home: Home) -> Path:
+    return home.locks / "page.lock"
+
+
+def address_file(home: Home) -> Path:
+    return home.locks / "page.address"
+
+
+def has_desktop() -> bool:
+    if os.environ.get("BROWSER"):
+        return True
+    if sys.platform in ("win32", "darwin"):
+        return not os.environ.get("SSH_CONNECTION")
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+async def open_page(home: Home, run_id: str, question_id: str) -> bool:
+    """Show a question to the person at this machine. False if that cannot be done."""
+    if not has_desktop():
+        return False
+    with suppress(OSError):
+        if base := running_page(home) or await _start_page(home):
+            return await open_browser(one_time_address(home, base, run_id, question_id))
+    return False
+
+
+def running_page(home: Home) -> str | None:
+    """Where this home's page listens, if it does."""
+    import psutil
+
+    with suppress(OSError, ValueError):
+        pid, base = address_file(home).read_text(encoding="ascii").split()
+        # A page that was killed leaves its address, and the next one takes the lock before it writes its own.
+        if is_held(page_lock(home)) and psutil.pid_exists(int(pid)):
+            return base
+    return None
+
+
+async def open_browser(address: str) -> bool:
+    """In a process of its own: a browser's chatter must not reach standard output, which may be carrying MCP."""
+    launcher = subprocess.Popen(
+        [sys.executable, "-I", "-c", _LAUNCHER, address],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        return await asyncio.to_thread(launcher.wait, LAUNCH_SECONDS) == 0
+    except subprocess.TimeoutExpired:
+        return True
+
+
+async def _start_page(home: Home) -> str | None:
+    await asyncio.to_thread(_spawn, home)
+    deadline = time.monotonic() + START_SECONDS
+    while not (base := running_page(home)) and time.monotonic() < deadline:
+        await asyncio.sleep(0.1)
+    return base
+
+
+def _spawn(home: Home) -> None:
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    with (home.logs / "page.log").open("wb") as log:
+        page = subprocess.Popen(
+            [sys.executable, "-P", "-m", "paws.fronts.web.serving"],
+            env={**os.environ, "PAWS_HOME": str(home.root)},
+            cwd=home.root,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            creationflags=flags,
+        )
+    if sys.platform != "win32":
+        page.wait()  # only for its fork

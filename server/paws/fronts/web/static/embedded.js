@@ -1,0 +1,74 @@
+// The MCP App: the run view, fed by PAWS's ordinary tools through the host.
+import { el, fill } from "./dom.js";
+import { connect, request } from "./host.js";
+import { RunView } from "./run.js";
+
+const main = document.querySelector("main");
+let leaving = new AbortController();
+
+function dataOf({ structuredContent, content = [] }) {
+  const text = content.find(({ type }) => type === "text")?.text ?? "";
+  try {
+    return structuredContent ?? JSON.parse(text);
+  } catch {
+    return { error: { message: text } };
+  }
+}
+
+function sourceFor(run_id, showPictures) {
+  const seen = new Map();
+  const visit = Math.random().toString(36).slice(2);
+  async function call(name, given) {
+    const result = await request("tools/call", { name, arguments: given });
+    if (result.isError) throw new Error(dataOf(result).error?.message ?? "The call failed.");
+    if (name === "get_status") showPictures(result);
+    return dataOf(result);
+  }
+  return {
+    isHuman: false,
+    pollMs: 2000,
+    async news(after) {
+      const { events = [], ...status } = await call("get_status", { run_id, after_event: after });
+      for (const event of events) seen.set(event.seq, event);
+      return { status, events };
+    },
+    events: async (seqs) => seqs.map((seq) => seen.get(seq)),
+    answer: (ids, answer) => call("approve", { run_id, question_id: ids.join(","), ...answer, wait_seconds: 0 }),
+    cancel: () => call("cancel_workflow", { run_id }),
+    async redo(address) {
+      return (await call("run_workflow", { from_run: run_id, redo: [address], request_id: `app ${visit} ${address}`, wait_seconds: 0 })).run_id;
+    },
+    open: showRun,
+  };
+}
+
+function showRun(runId, firstResult = {}) {
+  function showPictures({ content = [] }) {
+    const pictures = content.filter(({ type, mimeType }) => type === "image" && /^image\/(png|jpeg|webp|gif)$/.test(mimeType));
+    const show = ({ mimeType, data }) => el("img", { src: `data:${mimeType};base64,${data}`, alt: "A picture from the run" });
+    if (pictures.length) fill(view.pictures, pictures.map(show));
+  }
+  leaving.abort();
+  leaving = new AbortController();
+  const view = new RunView(sourceFor(runId, showPictures), leaving.signal);
+  showPictures(firstResult);
+  fill(main, view.node);
+}
+
+function showResult(result) {
+  const { run_id, runs, error, diagnostics = [] } = dataOf(result);
+  if (run_id) return showRun(run_id, result);
+  const choice = (run) => el("li", el("button.link", { onclick: () => showRun(run.run_id) }, run.title), ` ${run.state}`);
+  const faults = [error, ...diagnostics].map((each) => each && el("p.problem", each.line && `Line ${each.line}: `, each.message));
+  fill(main, faults, runs && (runs.length ? el("ul", runs.map(choice)) : el("p.quiet", "There are no runs yet.")));
+}
+
+function showTheme({ theme }) {
+  if (theme === "light" || theme === "dark") document.documentElement.dataset.theme = theme;
+}
+
+await connect(showTheme, {
+  "ui/notifications/tool-result": showResult,
+  "ui/notifications/tool-cancelled": () => main.querySelector("[data-run-state]") || fill(main, el("p.quiet", "The call was cancelled.")),
+  "ui/resource-teardown": () => leaving.abort(),
+});

@@ -1,0 +1,101 @@
+// Showing a value: text as text, records and lists by their parts, and the workspace's files in place.
+import { counted, el, fill, folded } from "./dom.js";
+
+const ITEMS_AT_A_TIME = 24;
+const LONG_TEXT = 3000;
+const DEEPEST_OPEN = 4;
+const KINDS = {
+  picture: /\.(png|jpe?g|gif|webp|avif|bmp|svg)$/i,
+  sound: /\.(wav|mp3|m4a|aac|ogg|opus|flac)$/i,
+  film: /\.(mp4|webm|mov)$/i,
+  pdf: /\.pdf$/i,
+  html: /\.html?$/i,
+};
+
+export function kindOf(path) {
+  return Object.keys(KINDS).find((kind) => KINDS[kind].test(path));
+}
+
+/** `files` finds a file's address: `files.within(absolute)` gives its path in the workspace, `files.url(path)` more. */
+export function showValue(value, files, depth = 0) {
+  if (value === null || value === undefined) return el("span.quiet", "nothing");
+  if (typeof value === "string") {
+    const path = files?.within(value);
+    return path && /\.\w+$/.test(path) ? showFile(path, files) : showText(value);
+  }
+  if (typeof value !== "object") return el("span.text", String(value));
+  const path = typeof value.path === "string" && "size" in value && files?.within(value.path);
+  if (path) return showFile(path, files, value);
+  const size = Object.keys(value).length;
+  if (!size) return el("span.quiet", "empty");
+  if (depth >= DEEPEST_OPEN) return folded(counted(size, "item"), () => showValue(value, files));
+  if (!Array.isArray(value)) return showFields(value, files, depth + 1);
+  const ofFiles = files?.within(String(value[0]?.path ?? (typeof value[0] === "string" && value[0])));
+  return inPages(el(ofFiles ? "ol.gallery" : "ol.items"), value, (item) => el("li", showValue(item, files, depth + 1)));
+}
+
+export function showFields(fields, files, depth = 0) {
+  const field = ([name, value]) => el("div", el("dt", name), el("dd", showValue(value, files, depth)));
+  return inPages(el("dl.fields"), Object.entries(fields), field);
+}
+
+export function showText(text) {
+  if (text.length <= LONG_TEXT) return text ? el("span.text", text) : el("span.quiet", "empty text");
+  const node = el("span.text", text.slice(0, LONG_TEXT), "… ");
+  node.append(el("button.link", { onclick: () => fill(node, text) }, `Show all ${counted(text.length, "character")}`));
+  return node;
+}
+
+function inPages(list, items, show) {
+  const more = el("button.link", { onclick: () => addPage(4 * ITEMS_AT_A_TIME) });
+  function addPage(size) {
+    list.append(...items.slice(list.children.length, list.children.length + size).map(show));
+    more.hidden = list.children.length === items.length;
+    fill(more, `Show more (${(items.length - list.children.length).toLocaleString("en")} left)`);
+  }
+  addPage(ITEMS_AT_A_TIME);
+  return more.hidden ? list : el("div", list, more);
+}
+
+export function showFile(path, files, record) {
+  const url = files.url(path);
+  const kind = kindOf(path);
+  const name = url ? el("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, path) : el("span", path);
+  const facts = record && folded(factsOf(record), () => showFields(record));
+  const preview = url && kind && PREVIEWS[kind](url, path);
+  // An argument may name a file that is yet to be made.
+  if (preview) preview.addEventListener("error", () => preview.remove());
+  return el("figure.file", { "data-kind": preview ? kind : "other" }, preview, el("figcaption", name, facts));
+}
+
+const PREVIEWS = {
+  picture: (src, alt) => el("img", { src, alt, loading: "lazy" }),
+  sound: (src, name) => el("audio", { src, controls: true, preload: "metadata", "aria-label": name }),
+  film: (src, name) => el("video", { src, controls: true, preload: "metadata", playsinline: true, "aria-label": name }),
+  pdf: (src, title) => navigator.pdfViewerEnabled && el("iframe", { src: `${src}#navpanes=0&view=Fit`, title, loading: "lazy" }),
+  html: (src, title) => el("iframe", { sandbox: "", src, title, loading: "lazy" }),
+};
+
+function factsOf({ size, width, height, duration, pages }) {
+  const [amount, unit] = size >= 1e6 ? [size / 1e6, "MB"] : size >= 1e3 ? [size / 1e3, "kB"] : [size, "bytes"];
+  const facts = [
+    Number.isFinite(width) && Number.isFinite(height) && `${width} × ${height}`,
+    Number.isFinite(duration) && `${duration.toFixed(1)} s`,
+    Number.isFinite(pages) && counted(pages, "page"),
+    Number.isFinite(amount) && `${Number(amount.toPrecision(3))} ${unit}`,
+  ];
+  return facts.filter(Boolean).join(" · ") || "More";
+}
+
+/** `version` keeps a file that an attempt has written anew from being shown as it was before. */
+export function filesOf(workspace, source, version) {
+  const root = `${workspace.replaceAll("\\", "/")}/`;
+  return {
+    within(absolute) {
+      const path = absolute.length < 1000 ? absolute.replaceAll("\\", "/") : "";
+      const inside = path.startsWith(root) && !path.includes("\n") && !path.split("/").includes("..");
+      return inside ? path.slice(root.length) : null;
+    },
+    url: (path) => source.fileUrl?.(path, version),
+  };
+}
