@@ -11,6 +11,7 @@ from typing import cast
 
 import psutil
 
+from paws.client.parentage import PARENT_ENV
 from paws.client.stderr_log import StderrLog
 from paws.security.security import Launch
 
@@ -38,8 +39,9 @@ class Child(asyncio.SubprocessProtocol):
         flags = 0
         if sys.platform == "win32":
             flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+        env = {**launch.env, PARENT_ENV: str(os.getpid())}
         transport, _ = await child._loop.subprocess_exec(
-            lambda: child, *launch.command, env=launch.env, cwd=launch.cwd, start_new_session=True, creationflags=flags
+            lambda: child, *launch.command, env=env, cwd=launch.cwd, start_new_session=True, creationflags=flags
         )
         child.connection_made(transport)
         return child

@@ -4,14 +4,15 @@ import asyncio
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 from paws.runtime.ownership import is_held
 from paws.state.home import Home
 from paws_schemas.errors import StoreError
 
-START_SECONDS = 5  # for a worker that was started to take its lock, before another is tried
+READY = b"ready\n"
+"""What a worker prints once it, or another, holds the pool's lock."""
+MOST_STARTS = 3
 LARGEST_LOG_BYTES = 1_000_000
 
 
@@ -22,28 +23,34 @@ def pool_lock(home: Home, pool: str) -> Path:
 class Dispatcher:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._starting_until: dict[str, float] = {}
+        self._starting = asyncio.Lock()
 
     def has_worker(self, pool: str) -> bool:
-        if held := is_held(pool_lock(self._home, pool)):
-            self._starting_until.pop(pool, None)
-        return held
+        return is_held(pool_lock(self._home, pool))
 
     async def ensure_worker(self, pool: str) -> None:
         """Call this after giving the pool its work: a worker that is leaving looks for work once more."""
-        if not self.has_worker(pool) and time.monotonic() >= self._starting_until.get(pool, 0):
-            self._starting_until[pool] = time.monotonic() + START_SECONDS
+        cause = f"it ends at once, and {_log_file(self._home)} may say why"
+        async with self._starting:
             try:
-                await asyncio.to_thread(_spawn, self._home, pool)
+                for _ in range(MOST_STARTS):
+                    if self.has_worker(pool) or await asyncio.to_thread(_spawn, self._home, pool):
+                        return
             except OSError as error:
-                message = f"The background worker could not be started: {error}."
-                raise StoreError("worker_failed", message, "`paws resume` runs a run in the foreground.") from error
+                cause = str(error)
+        message = f"The background worker could not be started: {cause}."
+        raise StoreError("worker_failed", message, "`paws resume` runs a run in the foreground.")
 
 
-def _spawn(home: Home, pool: str) -> None:
+def _log_file(home: Home) -> Path:
+    return home.logs / "worker.log"
+
+
+def _spawn(home: Home, pool: str) -> bool:
+    """Whether the pool then had a worker."""
     command = [sys.executable, "-P", "-m", "paws.runtime.worker", pool]
     env = {**os.environ, "PAWS_HOME": str(home.root)}
-    log = home.logs / "worker.log"
+    log = _log_file(home)
     mode = "wb" if log.exists() and log.stat().st_size > LARGEST_LOG_BYTES else "ab"
     with log.open(mode) as output:
 
@@ -53,7 +60,7 @@ def _spawn(home: Home, pool: str) -> None:
                 env=env,
                 cwd=home.root,
                 stdin=subprocess.DEVNULL,
-                stdout=output,
+                stdout=subprocess.PIPE,
                 stderr=output,
                 start_new_session=True,
                 creationflags=flags,
@@ -62,8 +69,12 @@ def _spawn(home: Home, pool: str) -> None:
         if sys.platform == "win32":
             detached = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
             try:
-                start(detached | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+                worker = start(detached | subprocess.CREATE_BREAKAWAY_FROM_JOB)
             except OSError:  # the host's job does not let its members go
-                start(detached)
+                worker = start(detached)
         else:
-            start().wait()  # only for its fork
+            worker = start()
+            worker.wait()  # only for its fork
+    assert worker.stdout
+    with worker.stdout as lines:
+        return any(line.rstrip().endswith(READY.rstrip()) for line in lines)

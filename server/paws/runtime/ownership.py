@@ -1,6 +1,7 @@
 """Who is alive. A process that owns runs holds one OS lock, which the system drops the moment that it dies."""
 
 import os
+import re
 import secrets
 import sys
 import time
@@ -8,8 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
-
+from paws.client.parentage import PARENT_ENV
 from paws.state.home import Home
 from paws_schemas.errors import StoreError
 
@@ -17,11 +17,14 @@ if TYPE_CHECKING:
     import psutil
 
 LEFTOVER_EXIT_SECONDS = 5
+GLANCE_SECONDS = 0.004  # for another process that is only looking at the same lock
 START_TIME_TOLERANCE_SECONDS = 2  # the system reports start times against a clock that may since have been set
 
 
 class Owner:
     def __init__(self, home: Home) -> None:
+        from filelock import FileLock
+
         self.token = f"{os.getpid()}-{secrets.token_hex(4)}"
         self._home = home
         self._lock = FileLock(_lock_file(home, self.token), thread_local=False)
@@ -39,7 +42,7 @@ class Owner:
             suppress(psutil.Error, OSError),
             _children_file(self._home, self.token).open("a", encoding="ascii") as file,
         ):
-            file.write(f"{pid} {psutil.Process(pid).create_time()}\n")
+            file.write(f"<{pid} {psutil.Process(pid).create_time():.3f}>\n")
 
     def close(self) -> None:
         self._lock.release()
@@ -47,15 +50,25 @@ class Owner:
 
 
 def is_held(path: Path) -> bool:
-    if not path.exists():
-        return False
-    try:
-        with FileLock(path, timeout=0):
-            return False
-    except Timeout:
-        return True
-    except OSError:
-        return False
+    if sys.platform == "win32":
+        from filelock import FileLock, Timeout
+
+        try:
+            if path.exists():
+                with FileLock(path, timeout=GLANCE_SECONDS, poll_interval=GLANCE_SECONDS / 4):
+                    pass
+        except OSError as error:
+            return isinstance(error, Timeout)
+    else:
+        import fcntl
+
+        # Shared, or two who look at once would each take the other for the holder.
+        try:
+            with path.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return False
 
 
 def is_alive(home: Home, token: str | None) -> bool:
@@ -66,18 +79,19 @@ def bury(home: Home, token: str) -> None:
     """End the extensions that a dead owner left, so that none is still acting when its call is looked at again."""
     import psutil
 
-    try:
-        lines = _children_file(home, token).read_text(encoding="ascii").split("\n")[:-1]
-    except OSError:
-        lines = []
-    started = {int(pid): float(when) for pid, when in map(str.split, lines) if float(when) >= psutil.boot_time()}
+    started = _read_children(home, token)
+    # Each extension leads a session of its own, which its children stay in after it has gone.
+    sessions: dict[int, list[psutil.Process]] = {}
+    for process in map(_process, psutil.pids() if started else ()):
+        with suppress(OSError):
+            if process and (leader := process.pid if sys.platform == "win32" else os.getsid(process.pid)) in started:
+                sessions.setdefault(leader, []).append(process)
     leftovers = set()
-    for process in psutil.process_iter() if started else ():
-        with suppress(psutil.Error, OSError):
-            # Each extension leads a session of its own, which its children stay in after it has gone.
-            leader = process.pid if sys.platform == "win32" else os.getsid(process.pid)
-            if leader in started and _is_the_same_or_gone(leader, started[leader]):
-                leftovers |= {process, *process.children(recursive=True)}
+    for leader, members in sessions.items():
+        if any(_came_from(token, member, leader, started[leader]) for member in members):
+            for member in members:
+                with suppress(psutil.Error):
+                    leftovers |= {member, *member.children(recursive=True)}
     for process in leftovers:
         with suppress(psutil.Error):
             process.kill()
@@ -91,13 +105,37 @@ def bury_the_dead(home: Home) -> None:
             bury(home, token)
 
 
-def _is_the_same_or_gone(pid: int, started: float) -> bool:
+def _read_children(home: Home, token: str) -> dict[int, float]:
+    """When each was started, by its process id. A full disk may have cut a line short."""
     import psutil
 
     try:
-        return abs(psutil.Process(pid).create_time() - started) <= START_TIME_TOLERANCE_SECONDS
-    except psutil.NoSuchProcess:
-        return True
+        text = _children_file(home, token).read_text(encoding="ascii", errors="replace")
+    except OSError:
+        return {}
+    noted = re.findall(r"<(\d+) (\d+\.\d+)>", text)
+    return {int(pid): float(when) for pid, when in noted if float(when) >= psutil.boot_time()}
+
+
+def _process(pid: int) -> "psutil.Process | None":
+    import psutil
+
+    try:
+        return psutil.Process(pid)
+    except psutil.Error:
+        return None
+
+
+def _came_from(token: str, process: "psutil.Process", leader: int, started: float) -> bool:
+    """Process ids are used again, so a session's number alone might be a stranger's."""
+    import psutil
+
+    try:
+        if process.pid == leader:
+            return abs(process.create_time() - started) <= START_TIME_TOLERANCE_SECONDS
+        return process.environ().get(PARENT_ENV) == token.partition("-")[0]
+    except (psutil.Error, OSError):
+        return False
 
 
 def _await_exit(processes: "set[psutil.Process]") -> None:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import cached_property
 from typing import Any
 
@@ -22,7 +22,7 @@ from paws_schemas.errors import PawsError, StoreError
 
 logger = logging.getLogger(__name__)
 
-RELEASE_RETRY_SECONDS = 1  # for a full disk to have room again
+RELEASE_RETRY_SECONDS = 0.5  # for a full disk to have room again
 
 
 class Runner:
@@ -34,7 +34,9 @@ class Runner:
         self._setup: Setup | None = None
         self._loading = asyncio.Lock()
         self._users: Counter[Setup] = Counter()
-        self._runs: set[asyncio.Task[None]] = set()
+        self._runs: dict[asyncio.Task[None], str] = {}
+        self._interrupted: list[EventLog] = []
+        self._closing = False
         self._chores: set[asyncio.Task[None]] = set()
 
     @cached_property
@@ -71,13 +73,18 @@ class Runner:
         return log is not None
 
     def start(self, log: EventLog, setup: Setup) -> None:
+        if self._closing:
+            return
         self.faults.pop(log.run_id, None)
         self._users[setup] += 1
-        for hook in self.on_claim:
-            hook(log, setup)
-        task = asyncio.create_task(self._execute(log, setup))
-        self._runs.add(task)
-        task.add_done_callback(self._runs.discard)
+        earlier = [task for task, run_id in self._runs.items() if run_id == log.run_id]
+        task = asyncio.create_task(self._execute(log, setup, earlier))
+        self._runs[task] = log.run_id
+        task.add_done_callback(self._runs.pop)
+
+    def unrecorded_faults(self) -> dict[str, PawsError]:
+        """Those of `faults` that the log has not taken yet."""
+        return {run_id: self.faults[run_id] for run_id in self._runs.values() if run_id in self.faults}
 
     def chore(self, work: Coroutine[Any, Any, None]) -> None:
         """Do something on the side, which `close` waits for."""
@@ -87,29 +94,38 @@ class Runner:
 
     async def close(self) -> None:
         """Runs that are still going are left as they are, for another process to pick up."""
+        self._closing = True
         for task in self._runs:
             task.cancel()
         await asyncio.gather(*self._runs, return_exceptions=True)
-        while self._chores:
-            await asyncio.wait(self._chores)
+        await self._finish_chores()
+        # The extensions go first: the next owner must not find one of them still acting.
         if self._setup:
             await self._setup.close()
+        await asyncio.gather(*(log.release() for log in self._interrupted), return_exceptions=True)
+        await self._finish_chores()
         if "owner" in self.__dict__:
             self.owner.close()
+
+    async def _finish_chores(self) -> None:
+        while self._chores:
+            await asyncio.wait(self._chores)
 
     def ports_for(self, log: EventLog, setup: Setup) -> Ports:
         models = RunModels(setup, log.workspace, to_run=log.kind == "run")
         human = setup.config.approvals == "human"
         return Ports(log, RunTools(setup, log), RunFiles(setup, log.workspace), models, WallClock(), human)
 
-    async def _execute(self, log: EventLog, setup: Setup) -> None:
+    async def _execute(self, log: EventLog, setup: Setup, earlier: list[asyncio.Task[None]]) -> None:
         try:
+            # A run that was answered at once may still be ending the extensions of its last stretch.
+            if earlier:
+                await asyncio.wait(earlier)
+            for hook in self.on_claim:
+                hook(log, setup)
             await run_workflow(self.ports_for(log, setup))
         except asyncio.CancelledError:
-            # Its extensions first: the next owner must not find one of them still acting.
-            await setup.client.release_run(log.workspace)
-            with suppress(StoreError):
-                await log.release()
+            self._interrupted.append(log)
             raise
         except Exception as error:
             await setup.client.release_run(log.workspace)

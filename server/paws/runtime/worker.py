@@ -12,62 +12,103 @@ import logging
 import signal
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
-from paws.runtime.dispatch import pool_lock
+from paws.runtime.dispatch import READY, pool_lock
+from paws.runtime.notices import NoticeBoard
+from paws.runtime.ownership import is_alive
 from paws.state.home import Home
-from paws.state.state_manager import Store
-from paws.state.tables import RunRow, select_runs
 from paws_schemas.errors import PawsError
+
+if TYPE_CHECKING:
+    from paws.runtime.runner import Runner
+    from paws.state.tables import RunRow
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.05
 LINGER_SECONDS = 3  # an answer often follows its question at once, and starting again takes longer than this wait
 LOCK_SECONDS = 0.5  # for a server that is only looking at whether the lock is held
+REFUSED_SECONDS = 0.5  # before another try at a run that could not be taken
 
 
-async def work(home: Home, pool: str) -> None:
-    lock = FileLock(pool_lock(home, pool), timeout=LOCK_SECONDS)
-    lock.acquire()
-    from paws.runtime.wiring import make_runner
+class Worker:
+    def __init__(self, runner: "Runner", pool: str, lock: BaseFileLock, notices: NoticeBoard) -> None:
+        self._runner, self._pool, self._lock, self._notices = runner, pool, lock, notices
 
-    store = await Store.open(home)
-    runner = make_runner(store, pool)
-
-    async def unowned() -> list[RunRow]:
-        return await store.db.call(select_runs, "due AND pool = ? AND owner IS NOT ?", pool, runner.owner.token)
-
-    try:
-        last_work = time.monotonic()
-        while home.database.exists():
-            for run in await unowned():
-                await runner.adopt(run)
-            if not runner.idle:
+    async def work(self) -> None:
+        runner, last_work = self._runner, time.monotonic()
+        while runner.home.database.exists():
+            refusals = await self._adopt_all()
+            self._notices.post(refusals | runner.unrecorded_faults())
+            if refusals or not runner.idle:
                 last_work = time.monotonic()
             elif time.monotonic() - last_work > LINGER_SECONDS:
-                lock.release()
-                if not any(run.owner is None for run in await unowned()):
+                # A server that gave work and then saw the lock held counts on this last look.
+                self._lock.release()
+                if not await self._orphans():
                     return
-                lock.acquire()
-            await asyncio.sleep(POLL_SECONDS)
+                self._lock.acquire()
+            await asyncio.sleep(REFUSED_SECONDS if refusals else POLL_SECONDS)
+
+    async def _adopt_all(self) -> dict[str, PawsError]:
+        """A full disk or a faulty configuration holds up new runs, and must not end those that are going."""
+        refusals = {}
+        for run in await self._orphans():
+            try:
+                await self._runner.adopt(run)
+            except PawsError as error:
+                refusals[run.run_id] = error
+        return refusals
+
+    async def _orphans(self) -> "list[RunRow]":
+        from paws.state.tables import select_runs
+
+        runner, others = self._runner, "due AND pool = ? AND owner IS NOT ?"
+        runs = await runner.store.db.call(select_runs, others, self._pool, runner.owner.token)
+        return [run for run in runs if not is_alive(runner.home, run.owner)]
+
+
+async def _work(home: Home, pool: str, lock: BaseFileLock, notices: NoticeBoard) -> None:
+    from paws.runtime.wiring import make_runner
+    from paws.state.state_manager import Store
+
+    if sys.platform != "win32" and (task := asyncio.current_task()):
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    store = await Store.open(home)
+    runner = make_runner(store, pool)
+    try:
+        await Worker(runner, pool, lock, notices).work()
     finally:
         await runner.close()
         await store.close()
 
 
-async def _work_until_told_to_stop(home: Home, pool: str) -> None:
-    task = asyncio.current_task()
-    if task and sys.platform != "win32":
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+def _report_ready() -> None:
+    with suppress(OSError):  # whoever started this may be gone
+        os.write(1, READY)
+    os.dup2(2, 1)
+
+
+def main(pool: str) -> None:
+    logging.basicConfig(format="%(asctime)s worker %(process)d: %(message)s")
+    home = Home.locate()
+    lock = FileLock(pool_lock(home, pool), timeout=LOCK_SECONDS)
+    try:
+        lock.acquire()
+    except Timeout:  # the pool has a worker after all
+        _report_ready()
+        return
+    notices = NoticeBoard(home, pool)
+    _report_ready()
     try:
         with suppress(Timeout, asyncio.CancelledError):
-            await work(home, pool)
+            asyncio.run(_work(home, pool, lock, notices))
     except PawsError as error:
         logger.error("The worker cannot go on: %s", error)
 
 
 if __name__ == "__main__":
-    logging.basicConfig(format="%(asctime)s worker %(process)d: %(message)s")
-    asyncio.run(_work_until_told_to_stop(Home.locate(), sys.argv[1]))
+    main(sys.argv[1])

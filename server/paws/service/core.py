@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from paws.runtime.dispatch import Dispatcher
+from paws.runtime.notices import read_notice
 from paws.runtime.ownership import bury_the_dead, is_alive
 from paws.state.home import Home
 from paws.state.reading import read_due
@@ -22,6 +23,9 @@ from paws_schemas.errors import PawsError
 if TYPE_CHECKING:
     from paws.runtime.runner import Runner
     from paws.runtime.setup import Setup
+
+WORKER_START_SECONDS = 5
+WORKER_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -86,8 +90,19 @@ class Service:
                 if self.background:
                     await setup.hang_up()
 
-    def fault_of(self, run_id: str) -> PawsError | None:
+    def own_fault(self, run_id: str) -> PawsError | None:
+        """Why this process gave the run up, until it picks it up again."""
         return self.runner.faults.get(run_id) if "runner" in self.__dict__ else None
+
+    def unrecorded_fault(self, run: RunRow) -> PawsError | None:
+        """What holds the run up and could not be written to its log, in this process or in its worker."""
+        if not run.view.due:
+            return None
+        if (fault := self.own_fault(run.run_id)) and run.owner == self.runner.owner.token:
+            return fault
+        if run.pool and (fault := read_notice(self.home, run.pool, run.run_id)):
+            return fault if self._dispatcher.has_worker(run.pool) else None
+        return None
 
     def is_orphan(self, run: RunRow) -> bool:
         return run.view.due and not is_alive(self.home, run.owner)
@@ -104,8 +119,19 @@ class Service:
             return
         async with self.runner.setup() as setup:
             if run.pool != setup.pool:
+                if await self._worker_arrives(run):
+                    return
                 await self.store.db.call(assign_pool, run, setup.pool)
             await self._dispatcher.ensure_worker(setup.pool)
+
+    async def _worker_arrives(self, run: RunRow) -> bool:
+        """A run that another host has only just made is left to the worker which that host is starting."""
+        untouched = not run.owner and not run.signal_seq
+        while run.pool and untouched and 0 <= time.time() - run.created < WORKER_START_SECONDS:
+            if self._dispatcher.has_worker(run.pool):
+                return True
+            await asyncio.sleep(WORKER_POLL_SECONDS)
+        return False
 
     async def revive_all(self) -> None:
         await asyncio.to_thread(bury_the_dead, self.home)

@@ -39,6 +39,8 @@ async def take_over(service: Service, earlier: RunRow, run_id: str, redo: Sequen
     except OSError as error:
         message = f"The workspace of {earlier.run_id} could not be copied: {error}."
         raise StoreError("workspace_not_copied", message, "Check that the disk has room.") from error
+    # Had it been pruned meanwhile, steps whose files are gone would be called again unasked.
+    await service.store.find(earlier.run_id)
     return inherit(journal, redo, members, files, kept, earlier.run_id, run_id, time.time())
 
 

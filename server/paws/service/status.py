@@ -10,11 +10,13 @@ from paws.state.payloads import SPILLABLE
 from paws.state.reading import Snapshot, read_newest, read_snapshot
 from paws.state.state_manager import REPLAY_PAGE, unknown_run
 from paws.state.tables import RunRow, select_events
+from paws_schemas.errors import PawsError
 from paws_schemas.events import Entry
 from paws_schemas.replies import ActiveStep, Event, Progress, Question, RunError, RunList, RunStatus, RunSummary
 
 POLL_SECONDS = 0.1  # for what another process does; this one's own news comes at once
 SETTLE_SECONDS = 0.3  # after a new question, for the run to find that it is waiting, or to ask its next one
+RECOVERY_SECONDS = 2  # for an owner that cannot write to find that it can again
 EVENTS_A_PAGE = 100
 RUNS_LISTED = 30
 MOST_ACTIVE_SHOWN = 20
@@ -39,8 +41,10 @@ async def await_status(
     on_change: Callable[[RunStatus], Awaitable[None]] | None = None,
 ) -> RunStatus:
     """Revive the run if need be, and wait until it ends, has a new question, or needs the caller."""
-    deadline, reported = time.monotonic() + seconds, 0
-    snapshot = await _snapshot(service, run_id)
+    started, reported = time.monotonic(), 0
+    deadline, snapshot = started + seconds, await _snapshot(service, run_id)
+    # A fault from before this call may have been mended since, so only its return ends the wait.
+    old_news = snapshot.run.last_seq + bool(service.unrecorded_fault(snapshot.run))
     await service.revive(snapshot.run)
     run_id = snapshot.run.run_id
     while (left := deadline - time.monotonic()) > 0 and not snapshot.run.view.ended:
@@ -56,7 +60,8 @@ async def await_status(
             deadline = min(deadline, time.monotonic() + SETTLE_SECONDS)
         await service.store.wait_for_news(min(left, POLL_SECONDS))
         snapshot = await _snapshot(service, run_id)
-        if snapshot.run.view.error or service.fault_of(run_id):
+        run = snapshot.run
+        if (_is_put_aside(run) and run.last_seq > old_news) or _lasting_fault(service, run, started):
             break
         await service.revive(snapshot.run)
     if snapshot.open_questions:
@@ -73,10 +78,10 @@ async def await_status(
 async def follow(service: Service, run_id: str) -> AsyncGenerator[RunStatus, None]:
     """Each status as it changes, with the run kept alive, until it ends. Raises what made this process give it up."""
     await service.revive((await _snapshot(service, run_id)).run)
-    reported = 0
+    started, reported = time.monotonic(), 0
     while True:
         snapshot = await _snapshot(service, run_id)
-        if fault := service.fault_of(snapshot.run.run_id):
+        if fault := service.own_fault(snapshot.run.run_id) or _lasting_fault(service, snapshot.run, started):
             raise fault
         if snapshot.run.last_seq != reported:
             reported = snapshot.run.last_seq
@@ -137,6 +142,14 @@ async def _snapshot(service: Service, run_id: str) -> Snapshot:
     return snapshot
 
 
+def _is_put_aside(run: RunRow) -> bool:
+    return run.view.due and run.owner is None and run.view.error is not None
+
+
+def _lasting_fault(service: Service, run: RunRow, since: float) -> PawsError | None:
+    return service.unrecorded_fault(run) if time.monotonic() - since > RECOVERY_SECONDS else None
+
+
 def _progress(run: RunRow) -> Progress:
     return Progress(done=run.view.done, total=run.view.done + max(run.view.left, 0))
 
@@ -145,7 +158,7 @@ def _status(service: Service, snapshot: Snapshot) -> RunStatus:
     run, view = snapshot.run, snapshot.run.view
     final = snapshot.final.payload if snapshot.final else {}
     orphan, error = service.is_orphan(run), view.error
-    if not view.ended and (fault := service.fault_of(run.run_id)):
+    if fault := service.unrecorded_fault(run):
         orphan, error = True, {"code": fault.code, "message": str(fault)}
     active = [] if orphan else list(view.active.items())[:MOST_ACTIVE_SHOWN]
     status = RunStatus(

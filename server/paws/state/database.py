@@ -2,13 +2,14 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Concatenate, ParamSpec, TypeVar
 
 import aiosqlite
 
 from paws.state.home import Home
 from paws.state.migrations import APPLICATION_ID, MIGRATIONS
+from paws.state.reserve import set_aside
 from paws_schemas.errors import StoreError
 
 P = ParamSpec("P")
@@ -52,25 +53,36 @@ def _connect(home: Home) -> sqlite3.Connection:
         try:
             _make_ready(db, home)
         except BaseException:
-            db.close()
+            _close_untouched(db, home)
             raise
     except (sqlite3.Error, OSError) as error:
         raise _explain(error, home) from error
     return db
 
 
+def _close_untouched(db: sqlite3.Connection, home: Home) -> None:
+    """The last connection to close writes a leftover WAL into the database, unless it is read-only."""
+    with ExitStack() as stack:
+        with suppress(sqlite3.Error, OSError):
+            if home.database.with_name(f"{home.database.name}-wal").stat().st_size:
+                reader = stack.enter_context(closing(sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True)))
+                reader.execute("PRAGMA schema_version")
+        db.close()
+
+
 def _make_ready(db: sqlite3.Connection, home: Home) -> None:
     db.execute("PRAGMA synchronous=FULL")
-    if _version(db, home) < len(MIGRATIONS):
+    outdated = _version(db, home) < len(MIGRATIONS)
+    if outdated or home.database.stat().st_size <= CHECKED_ON_OPEN_BYTES:
+        (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            raise _damaged(home, verdict.splitlines()[-1])
+    if outdated:
         from filelock import FileLock
 
         # Switching to WAL does not wait for other connections as a transaction does.
         with FileLock(home.locks / "migration", timeout=BUSY_SECONDS):
             _migrate(db, home)
-    elif home.database.stat().st_size <= CHECKED_ON_OPEN_BYTES:
-        (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
-        if verdict != "ok":
-            raise _damaged(home, verdict.splitlines()[-1])
 
 
 def _version(db: sqlite3.Connection, home: Home) -> int:
@@ -102,6 +114,7 @@ def _migrate(db: sqlite3.Connection, home: Home) -> None:
                 db.execute(statement)
         db.execute(f"PRAGMA application_id={APPLICATION_ID}")
         db.execute(f"PRAGMA user_version={len(MIGRATIONS)}")
+    set_aside(home)
 
 
 def _damaged(home: Home, cause: str) -> StoreError:
@@ -120,5 +133,5 @@ def _explain(error: Exception, home: Home) -> StoreError:
     if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
         hint = "Close the program that is holding it, then try again."
     else:
-        hint = "Check that the disk has free space and that the folder is writable, then try again."
+        hint = "Check that the disk has free space (`paws prune` frees some) and that the folder is writable."
     return StoreError("store_unwritable", f"PAWS cannot use {home.database}: {error}.", hint)

@@ -45,6 +45,10 @@ class Home:
         return self.root / "paws.db"
 
     @property
+    def reserve(self) -> Path:
+        return self.root / "reserve"
+
+    @property
     def vault(self) -> Path:
         return self.root / "vault.json"
 

@@ -78,4 +78,5 @@ def record_cancel(db: sqlite3.Connection, run_id: str, workspace: Path, channel:
 
 
 def assign_pool(db: sqlite3.Connection, run: RunRow, pool: str) -> None:
-    db.execute("UPDATE runs SET pool = ? WHERE id = ? AND owner IS ?", (pool, run.number, run.owner))
+    """Refused if the run has been claimed by somebody since it was read."""
+    db.execute("UPDATE runs SET pool = ? WHERE id = ? AND (owner IS NULL OR owner = ?)", (pool, run.number, run.owner))
