@@ -37,7 +37,7 @@ class EventType(StrEnum):
     INHERITED = "INHERITED"  # as SUCCESS; or doubt, key, idempotency_key; or times
 
     # Its steps
-    ACTION_START = "ACTION_START"  # attempt, tool, arguments, description, key, idempotency_key
+    ACTION_START = "ACTION_START"  # attempt, tool, arguments, description, key, idempotency_key, remote
     SUB_PLAN_START = "SUB_PLAN_START"  # attempt, plan, arguments
     PROGRESS = "PROGRESS"  # done, total, message
     OBSERVATION = "OBSERVATION"  # attempt, tool, value, files, key, checks, repeatable

@@ -110,9 +110,15 @@ async def test_a_persons_feedback_takes_the_place_of_the_failures(engine, tools)
 
 async def test_a_stated_wait_is_kept_and_a_spent_quota_asks_at_once(engine, tools):
     tools.script("x", Fails("Slow down.", retry_after=42), Fails("Come back tomorrow.", needs_user=True))
-    status = await engine.run(step("IF it fails THEN retry 5 times", "IF it fails THEN replan"))
+    status = await engine.run(step("IF it fails THEN replan"))
     assert engine.clock.naps == pytest.approx([42], abs=0.3)
     assert (status.questions[0].kind, len(tools.calls)) == ("escalation", 2)
+
+
+async def test_a_service_that_keeps_saying_later_ends_in_a_question_and_no_replan(engine, tools):
+    tools.script("x", Fails("Slow down.", retry_after=60))
+    status = await engine.run(step("IF it fails THEN replan"))
+    assert (status.questions[0].kind, len(tools.calls)) == ("escalation", 6)
 
 
 async def test_an_unknown_outcome_is_sent_again_twice_under_one_key_if_that_is_safe(engine, tools):

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -76,7 +77,7 @@ def open_picture(path: Path, format: str) -> Iterator[Image]:
     with decoding(path):
         from PIL import Image, UnidentifiedImageError
 
-        source = io.BytesIO(_render_svg(path)) if format == "svg" else path
+        source = io.BytesIO(_render_svg(path)) if format == "svg" else as_viewers_read(path)
         try:
             with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
                 picture = Image.open(source, formats=[{"jpg": "JPEG", "svg": "PNG"}.get(format, format.upper())])
@@ -88,6 +89,19 @@ def open_picture(path: Path, format: str) -> Iterator[Image]:
             if picture.width * picture.height > MAX_PIXELS:
                 raise _too_many_pixels(path)
             yield picture
+
+
+def as_viewers_read(path: Path) -> Path | io.BytesIO:
+    """Viewers pass over an optional PNG chunk with a wrong checksum, such as a colour profile. Pillow refuses it."""
+    with path.open("rb") as file:
+        kept, faulty = [file.read(8)], False
+        while kept[0].startswith(b"\x89PNG") and len(head := file.read(8)) == 8 and head[4:] != b"IDAT":
+            body = file.read(int.from_bytes(head[:4]) + 4)
+            if head[4:5].islower() and zlib.crc32(head[4:] + body[:-4]) != int.from_bytes(body[-4:]):
+                faulty = True
+            else:
+                kept += [head, body]
+        return io.BytesIO(b"".join([*kept, head, file.read()])) if faulty else path
 
 
 @contextmanager

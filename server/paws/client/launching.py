@@ -34,9 +34,9 @@ class Launcher:
     @cached_property
     def credentials(self) -> list[str]:
         models = self.config.models
-        return names_in(
-            [self.entry, (models.writer or models.planner) if self.bundled and self.name == "llm" else None]
-        )
+        writer = (models.writer or models.planner) if self.bundled and self.name == "llm" else None
+        # A block pasted from another host holds its keys in the clear.
+        return list(dict.fromkeys([*names_in([self.entry, writer]), *self.entry.env]))
 
     def missing_credentials(self) -> list[str]:
         return [name for name in self._named if self.provider.lookup(name) is None]
@@ -95,13 +95,13 @@ class Launcher:
             if "@" in (proxy := inherited.get(variable, "")):
                 self.provider.masker.add(variable, proxy.rpartition("@")[0].rpartition(":")[2])
         certificates = [Path(inherited[variable]) for variable in CERTIFICATE_VARIABLES if inherited.get(variable)]
-        given = bundled.Provisions()
+        arguments, given = [*map(expand, entry.args)], bundled.Provisions()
         if self.bundled:
             given = bundled.provisions(self.name, entry, self.config, self.home, self.provider)
         return enforce_resource_limits(
             name=self.name,
-            server=entry,
-            command=[program, *map(expand, entry.args)],
+            server=entry.model_copy(update={"args": arguments, "cwd": entry.cwd and expand(entry.cwd)}),
+            command=[program, *arguments],
             env=inherited | given.env | {key: expand(value) for key, value in entry.env.items()},
             config=self.config,
             home=self.home,

@@ -80,8 +80,8 @@ async def verify(here: Here, call: Call, number: int, output: Output, key: str) 
 
 
 def log_failure(here: Here, number: int, failure: Failure) -> None:
-    told = {name: value for name, value in asdict(failure).items() if value}
-    here.log(EventType.FAILURE, {"attempt": number, "message": "", **told})
+    told = {name: value for name, value in asdict(failure).items() if value is not None and value is not False}
+    here.log(EventType.FAILURE, {"attempt": number, **told})
 
 
 async def conclude(here: Here, call: Call, payload: Payload, key: str) -> None:

@@ -9,7 +9,7 @@ from paws.executor.journal import STOPPED_IN_FLIGHT
 from paws.executor.outcomes import Failure
 from paws.executor.remedies import FIRST_PAUSE_SECONDS, OWN_RETRIES
 from paws.executor.run import Run
-from paws.executor.sending import Order, Sending
+from paws.executor.sending import Order, Sending, call_off_remote_calls
 from paws.executor.strands import Halt
 from paws_aol.plan import Finish, Step, ToolName
 from paws_schemas.events import FINAL_EVENTS, UNDO_PREFIX, EventType, Payload
@@ -25,6 +25,7 @@ async def finish_ending(top: Here) -> None:
     run, journal = top.run, top.run.journal
     assert journal.ending
     run.undoing = True
+    await call_off_remote_calls(run)
     notes = _note_doubts(run)
     seen: Counter[str] = Counter()
     for address, undo in reversed(journal.undos):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -22,6 +22,7 @@ OWN_RETRIES = Retry(times=2)
 OWN_REPLAN = Replan()
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 60
+MOST_RATE_LIMIT_WAITS = 5
 BAD_ARGUMENTS = "bad_arguments"
 
 
@@ -75,7 +76,7 @@ class Remedies:
         self._arguments = Arguments.of(call.arguments)
         self._used: Counter[int] = Counter()
         self._last_changes: Sequence[Pair | Increment] = ()
-        self._pauses = 0
+        self._pauses = self._waits = 0
 
     def first_attempt(self) -> Attempt:
         return Attempt(1, self._call.target, self._arguments)
@@ -87,11 +88,18 @@ class Remedies:
     async def after(self, attempt: Attempt, failure: Failure, output: Output | None) -> Attempt | Settled:
         here = self._here
         told = f"{here.title}, attempt {attempt.number}: {_what_failed(attempt, failure)}"
+        if failure.retry_after is not None and not failure.needs_user and self._waits < MOST_RATE_LIMIT_WAITS:
+            # The service turned the call away without acting on it, so this is no attempt for the remedies to count.
+            self._waits += 1
+            await self._pause(OWN_RETRIES, attempt.number + 1, failure, {})
+            return replace(attempt, number=attempt.number + 1)
         if failure.kind != "unsure" and not failure.needs_user:
             for action in [remedy.action for remedy in self.matching(failure)] or self._self_correction(failure):
                 if isinstance(action, AskUser):
                     break
                 if self._used[id(action)] >= (action.times if isinstance(action, Retry) else 1):
+                    continue
+                if isinstance(action, Replan) and failure.retry_after is not None:
                     continue
                 self._used[id(action)] += 1
                 if isinstance(action, Replan):

@@ -143,10 +143,11 @@ class Run:
             except StoreError as error:
                 self._on_fault(error)
                 return
-            if rested:
-                if not held:
-                    self.parked = True
-                    self.rouse()
+            if rested and not held:
+                self.parked = True
+                self.rouse()
+            # The call that held the process may have ended during the commit, and left a question of its own.
+            if rested and self.held:
                 return
 
 

@@ -148,9 +148,14 @@ def _find_sources(top: WorkflowPlan, given: Circumstances, shelf: _Shelf, source
                 yield _fault(each, plan, "missing_resource", f"The resource `{each.name}` is required.", hint)
             for source in listed(found.get(each.name, [])):
                 if not (is_link(source) or source in given.taken or os.path.exists(source)):
-                    start = "the plan's folder" if given.folder else "a granted folder, so give the whole path"
                     message = f"The resource `{each.name}` is {source}, which does not exist."
-                    yield _fault(each, plan, "missing_resource", message, f"A relative path starts at {start}.")
+                    yield _fault(each, plan, "missing_resource", message, _where_from(each, given))
+
+
+def _where_from(resource: Input, given: Circumstances) -> str:
+    if resource.name in given.inputs or not given.folder:
+        return "Give its whole path."
+    return "A relative path starts at the plan's folder."
 
 
 def _fault(about: Input | None, plan: WorkflowPlan, code: str, message: str, hint: str) -> Diagnostic:

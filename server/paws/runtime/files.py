@@ -10,7 +10,7 @@ from pathlib import Path
 
 from paws.runtime.setup import Setup
 from paws.security.consent import is_link
-from paws.security.grants import folder_paths
+from paws.security.grants import check_workspace, folder_paths
 from paws.security.resources import take_resource
 from paws.state.stored_plan import StoredPlan
 from paws.state.workspace import FileEntry, digest, digest_folder, write_file
@@ -25,6 +25,7 @@ PARSED_IN_A_THREAD_CHARACTERS = 20_000
 
 def places_of(setup: Setup, workspace: Path) -> Places:
     """What PAWS itself may open for a run: its workspace, and every folder that is granted to anything."""
+    check_workspace(workspace)
     grants = [setup.config.folders, *(server.folders for server in setup.config.mcp_servers.values())]
     readable = folder_paths([folder for grant in grants for folder in (*grant.read, *grant.write)])
     return Places(workspace, readable, closed=setup.home.root)

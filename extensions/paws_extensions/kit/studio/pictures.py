@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from paws_extensions.kit.media_open import as_viewers_read
 from paws_schemas.errors import UsageError
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def upright_picture(source: Path | BinaryIO, name: str = "") -> Image:
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     try:
-        with Image.open(source, formats=FORMATS) as opened:
+        with Image.open(as_viewers_read(source) if isinstance(source, Path) else source, formats=FORMATS) as opened:
             check_size(*opened.size)
             picture = ImageOps.exif_transpose(opened)
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
