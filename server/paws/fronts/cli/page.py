@@ -19,8 +19,20 @@ def ui(
         int | None, typer.Option(min=0, max=65535, help="The port on 127.0.0.1. Without it: 7297, or any that is free.")
     ] = None,
     no_open: Annotated[bool, typer.Option("--no-open", help="Print the address, and open no browser.")] = False,
+    address: Annotated[
+        str | None,
+        typer.Option(metavar="BASE", help="Only print the address of the page that `paws serve` has at BASE."),
+    ] = None,
 ) -> None:
     """Serve the page, where you watch runs and answer their questions."""
+    if address:
+        from paws.fronts.web.access import page_address
+        from paws.state.home import Home
+
+        if not address.startswith(("http://", "https://")):
+            raise typer.BadParameter("Write it as http://HOST:PORT.", param_hint="--address")
+        show(page_address(Home.locate(), address.rstrip("/").removesuffix("/mcp").removesuffix("/sse")))
+        return
 
     async def serve(service: "Service") -> None:
         import asyncio

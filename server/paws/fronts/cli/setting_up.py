@@ -1,7 +1,68 @@
-"""The commands for setting up: install, doctor."""
+"""The commands that set PAWS up and check it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from paws.fronts.cli.shared import FAILED, INTERRUPTED, AsJson, show, show_json
+
+if TYPE_CHECKING:
+    from paws.service.doctor import Checkup
+
 
 def register(app: typer.Typer) -> None:
-    pass
+    app.command()(install)
+    app.command()(doctor)
+
+
+def install(
+    host: Annotated[str, typer.Argument(metavar="HOST", help="claude-desktop, claude-code, cursor or vscode.")],
+    import_servers: Annotated[
+        bool, typer.Option("--import-servers", help="Also make the host's other servers extensions of PAWS.")
+    ] = False,
+    file: Annotated[Path | None, typer.Option(help="The host's settings, if they are not in the usual place.")] = None,
+) -> None:
+    """Add PAWS to a host's MCP servers."""
+    from dataclasses import replace
+
+    from paws.service.install import hosts, installing
+
+    found = hosts.find_host(host)
+    chosen = replace(found, file=file.expanduser().absolute()) if file else found
+    show("\n".join(installing.install(chosen, with_servers=import_servers)))
+
+
+def doctor(
+    ask_models: Annotated[
+        bool, typer.Option("--ask-models", help="Send each model one short request, which may be charged for.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check the store, vault, sandbox, configuration, models and extensions. Exits 1 if any has a fault."""
+    import asyncio
+
+    from paws.service.doctor import examine
+    from paws.state.home import Home
+
+    try:
+        checkup = asyncio.run(examine(Home.locate(), ask_models=ask_models))
+    except KeyboardInterrupt:
+        raise typer.Exit(INTERRUPTED) from None
+    if as_json:
+        show_json(checkup)
+    else:
+        show(_describe(checkup))
+    raise typer.Exit(0 if checkup.healthy else FAILED)
+
+
+def _describe(checkup: "Checkup") -> str:
+    width = max(len(each.subject) for each in checkup.findings)
+    lines = [f"PAWS_HOME is {checkup.home}", ""]
+    for finding in checkup.findings:
+        head = f"{'FAULT' if finding.status == 'fault' else finding.status:<8} {finding.subject:<{width}}  "
+        first, *others = [*finding.message.splitlines(), *finding.remedy.splitlines()]
+        lines += [head + first, *(" " * len(head) + line for line in others)]
+    faults = sum(each.status == "fault" for each in checkup.findings)
+    verdict = f"{faults} fault{'' if faults == 1 else 's'} to mend." if faults else "PAWS is healthy."
+    return "\n".join([*lines, "", verdict])

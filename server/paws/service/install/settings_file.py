@@ -1,0 +1,98 @@
+"""A JSON file of somebody's settings: changed in one place, with a backup, or not at all."""
+
+import json
+import re
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from paws.security.private_files import write_private
+from paws.service.install.json_edit import with_value
+from paws.state.json_source import SourceFault, read_source
+from paws_extensions.kit.places import write_atomically
+from paws_schemas.errors import ConfigError
+
+_UNTOUCHED = "Nothing was changed: mend it, and run this again."
+
+
+class SettingsFile:
+    def __init__(self, path: Path, section: str) -> None:
+        self.path, self._section = path, section
+        self._before = self._read()
+        self.value = self._parse(self._before)
+        text = self._before.decode(json.detect_encoding(self._before))
+        self._line_end = "\r\n" if "\r\n" in text else "\n"
+        self._text = re.sub(r"\r+\n|\r", "\n", text)
+
+    @property
+    def servers(self) -> dict[str, Any]:
+        return self.value.get(self._section) or {}
+
+    @property
+    def is_plain_json(self) -> bool:
+        return _as_plain_json(self._text) is not None
+
+    def set_server(self, name: str, entry: dict[str, Any]) -> None:
+        if self.servers.get(name) != entry:
+            self._text = with_value(self._text, (self._section, name), entry)
+            self.value = self._parse(self._text.encode(errors="backslashreplace"))
+
+    @property
+    def changed(self) -> bool:
+        return self._content() != self._before
+
+    def save(self) -> Path | None:
+        """Gives the backup, if there was something to keep."""
+        if not self.changed:
+            return None
+        if self._read() != self._before:
+            raise ConfigError("settings_changed", f"{self.path} was changed meanwhile.", "Run this again.")
+        # A link into a folder of dotfiles stays a link.
+        target = self.path.resolve()
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            backup = self._back_up() if self._before.strip() else None
+            (write_atomically if target.exists() else write_private)(target, self._content())
+        except OSError as error:
+            message = f"{self.path} cannot be written: {error.strerror}."
+            raise ConfigError("settings_unwritable", message, "Make it and its folder writable.") from error
+        return backup
+
+    def _content(self) -> bytes:
+        """UTF-8 with no byte order mark, which is all that some hosts read."""
+        return self._text.replace("\n", self._line_end).encode(errors="backslashreplace")
+
+    def _back_up(self) -> Path:
+        names = (f"{self.path.name}.before-paws{f'.{number}' if number > 1 else ''}" for number in count(1))
+        backup = next(path for name in names if not (path := self.path.with_name(name)).exists())
+        write_private(backup, self._before)
+        return backup
+
+    def _read(self) -> bytes:
+        try:
+            return self.path.read_bytes()
+        except FileNotFoundError:
+            return b""
+        except OSError as error:
+            message = f"{self.path} cannot be read: {error.strerror}."
+            raise ConfigError("settings_unreadable", message, _UNTOUCHED) from error
+
+    def _parse(self, content: bytes) -> dict[str, Any]:
+        try:
+            value = read_source(content).value
+        except SourceFault as fault:
+            # That reader also refuses what is legal and suspect, which a host's own history may well hold.
+            if (value := _as_plain_json(content)) is None:
+                message = f"{self.path}, line {fault.line}: {fault.cause}"
+                raise ConfigError("settings_invalid", message, f"{fault.hint} {_UNTOUCHED}") from None
+        if not isinstance(value, dict) or not isinstance(value.get(self._section) or {}, dict):
+            message = f"{self.path} should be a record in {{ }}, and its `{self._section}` another."
+            raise ConfigError("settings_invalid", message, _UNTOUCHED)
+        return value
+
+
+def _as_plain_json(content: str | bytes) -> Any:
+    try:
+        return json.loads(content.decode("utf-8-sig") if isinstance(content, bytes) else content)
+    except (ValueError, RecursionError):
+        return None
