@@ -89,6 +89,10 @@ class TemporalConfig(Section):
     store_options: dict[str, str] = Field(default_factory=dict)
     heartbeat_seconds: float = Field(default=20, gt=0)
     """A worker that is silent for this long counts as lost."""
+    patience_seconds: float = Field(default=600, gt=0)
+    """How long a call waits while no worker at all serves its extension. It waits for busy ones without limit."""
+    cache_mb: int = Field(default=10_000, ge=0)
+    """How much a worker keeps of the files that have passed through it."""
 
 
 class Config(Section):

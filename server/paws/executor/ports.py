@@ -36,9 +36,27 @@ class Line(Protocol):
     def release(self) -> None: ...
 
 
+class Fleet(Protocol):
+    """Calls on other machines, which go on when this process stops. A receipt stands for one sending of one call."""
+
+    async def pack(self, call: ToolCall, access: Access | None, *, approved: bool) -> Payload:
+        """Get the call ready, and give its receipt. Nothing runs yet. Raises PawsError."""
+
+    async def deliver(self, receipt: Payload, call: ToolCall, *, resumed: bool) -> ExecutionResult:
+        """Wait for the outcome, starting the call if it never was. Cancelling this leaves the call running.
+
+        Raises PawsError where the outcome is out of reach for now; the same receipt fetches it later.
+        """
+
+    async def call_off(self, receipt: Payload) -> None: ...
+
+
 class Tools(Protocol):
     """`describe` and `reserve` raise PawsError where the tool cannot be reached; nothing has been sent then."""
 
+    @property
+    def fleet(self) -> Fleet: ...
+    def is_remote(self, extension: str) -> bool: ...
     async def describe(self, tool: ToolName) -> ToolSpec: ...
     def entitlement(
         self, extension: str, tool: ToolSpec, access: Access | None, arguments: dict[str, Any]

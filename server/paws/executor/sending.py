@@ -12,16 +12,18 @@ from paws.executor.limits import reached_limit, stay_within_limits
 from paws.executor.outcomes import Failure, Output, Settled
 from paws.executor.ports import Line
 from paws.executor.reuse import hash_of, label_of
+from paws.executor.run import Run
 from paws.executor.strands import Halt
 from paws_aol.plan import ToolName
 from paws_aol.values import fit_to_schema
 from paws_schemas.calls import ExecutionResult, ToolCall
 from paws_schemas.catalog import Access, ToolSpec
 from paws_schemas.errors import PawsError
-from paws_schemas.events import EventType, Payload
+from paws_schemas.events import UNDO_PREFIX, EventType, Payload
 
 MOST_RESENDS = 2
 PROGRESS_GAP_SECONDS = 1.0
+CANCELLED_IN_FLIGHT = "The call was cancelled in flight."
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,20 +39,43 @@ class Order:
     safe_to_repeat: bool = False
 
 
+async def call_off_remote_calls(run: Run) -> None:
+    """Stop what an earlier owner left running on the fleet."""
+    tools = run.ports.tools
+    attempts = (step.unsettled() for address, step in run.journal.steps.items() if not address.startswith(UNDO_PREFIX))
+    receipts = [receipt for attempt in attempts if attempt and (receipt := _open_receipt(attempt, run))]
+    await asyncio.gather(*(tools.fleet.call_off(receipt) for receipt in receipts))
+
+
+def _open_receipt(attempt: PastAttempt, run: Run) -> Payload | None:
+    receipt = attempt.start.get("remote") if attempt.start and attempt.in_flight else None
+    return receipt if receipt and run.ports.tools.is_remote(receipt["extension"]) else None
+
+
 class Sending:
     def __init__(self, here: Here, order: Order) -> None:
         self._here, self._run, self._order = here, here.run, order
         self._past = here.past.attempts.get(order.number) or PastAttempt()
         self._arguments = order.arguments
         self._repeatable = order.safe_to_repeat
+        self._approved = False
         self._next_report = self._sent_at = 0.0
         self._asking: asyncio.Lock | None = None
 
     async def attempt(self) -> Output | Settled | Failure:
-        here, order = self._here, self._order
+        here, order, tools = self._here, self._order, self._run.ports.tools
+        if self._past.start and (receipt := _open_receipt(self._past, self._run)):
+            self._arguments, self._repeatable = self._past.start["arguments"], receipt["repeatable"]
+            result = await self._deliver(receipt, self._call(self._past.start["idempotency_key"]), resumed=True)
+            if result.outcome != "unknown":
+                return await self._read(result, receipt["read_only"])
+            self._past.in_flight, self._past.doubt = False, result.error
+            here.log(EventType.IN_DOUBT, {"attempt": order.number, "message": result.error})
         idempotency_key, doubt = self._take_stock()
+        remote = tools.is_remote(order.tool.extension)
         try:
-            spec = await self._run.ports.tools.describe(order.tool)
+            describing = tools.describe(order.tool)
+            spec = await (self._run.abortable(describing, here.frame.halted) if remote else describing)
             self._arguments = fit_to_schema(order.arguments, spec.input_schema)
             self._repeatable = order.safe_to_repeat or spec.repeatable
         except PawsError as error:
@@ -62,16 +87,9 @@ class Sending:
                 return settled
             if refusal := await self._get_permission(spec):
                 return refusal
-            try:
-                line = await self._reserve()
-            except PawsError as error:
-                return Failure("call", error.code, str(error), self._repeatable)
-            try:
-                result = await self._send(line, idempotency_key)
-            finally:
-                line.release()
+            result = await (self._send_away(spec, idempotency_key) if remote else self._send(idempotency_key))
             if result.outcome != "unknown":
-                return await self._read(spec, result)
+                return await self._read(result, spec.read_only)
             doubt = result.error
             here.log(EventType.IN_DOUBT, {"attempt": order.number, "message": doubt})
 
@@ -120,6 +138,7 @@ class Sending:
             # The yes covers exactly this tool and these arguments.
             covered = self._run.contents.key(str(order.tool), self._arguments).rpartition(".")[2]
             await self._approve(f"call:{configured}:{covered}", entitlement.reason, human_only=configured)
+        self._approved = configured
         if self._run.journal.revision and not self._repeatable and (warning := self._clash_with_finished_work()):
             await self._approve("revised", warning, human_only=False)
         return None
@@ -157,9 +176,67 @@ class Sending:
                 return line
             line.release()
 
-    async def _send(self, line: Line, idempotency_key: str) -> ExecutionResult:
+    async def _send(self, idempotency_key: str) -> ExecutionResult:
+        here, run = self._here, self._run
+        try:
+            line = await self._reserve()
+        except PawsError as error:
+            return ExecutionResult("failed", error=str(error), code=error.code)
+        try:
+            call = self._call(idempotency_key, here.time_left())
+            await self._log_intent(idempotency_key)
+            try:
+                return await run.abortable(line.send(call), lambda: run.aborting)
+            except Halt:
+                here.log(EventType.IN_DOUBT, {"attempt": self._order.number, "message": CANCELLED_IN_FLIGHT})
+                raise
+        finally:
+            line.release()
+
+    async def _send_away(self, spec: ToolSpec, idempotency_key: str) -> ExecutionResult:
+        here, run = self._here, self._run
+        call = self._call(idempotency_key, here.time_left())
+        try:
+            packing = run.ports.tools.fleet.pack(call, self._order.access, approved=self._approved)
+            receipt = await run.abortable(packing, here.frame.halted)
+        except PawsError as error:
+            return ExecutionResult("failed", error=str(error), code=error.code)
+        await stay_within_limits(here)
+        here.time_left()
+        receipt |= {"extension": call.extension, "repeatable": call.repeatable, "read_only": spec.read_only}
+        await self._log_intent(idempotency_key, remote=receipt)
+        return await self._deliver(receipt, call, resumed=False)
+
+    async def _deliver(self, receipt: Payload, call: ToolCall, *, resumed: bool) -> ExecutionResult:
+        run, fleet = self._run, self._run.ports.tools.fleet
+        self._sent_at = run.ports.clock.now()
+        try:
+            if run.aborting:
+                raise Halt
+            return await run.abortable(fleet.deliver(receipt, call, resumed=resumed), lambda: run.aborting)
+        except Halt:
+            # A log that cannot be written is no reason to stop the call: the next owner collects it.
+            if not run.fault:
+                await fleet.call_off(receipt)
+                self._here.log(EventType.IN_DOUBT, {"attempt": self._order.number, "message": CANCELLED_IN_FLIGHT})
+            raise
+
+    def _call(self, idempotency_key: str, time_left: float | None = None) -> ToolCall:
+        order = self._order
+        return ToolCall(
+            order.tool.extension,
+            order.tool.tool,
+            self._arguments,
+            self._run.ports.log.workspace,
+            idempotency_key,
+            self._repeatable,
+            min((seconds for seconds in (order.timeout, time_left) if seconds is not None), default=None),
+            self._report,
+            self._elicit,
+        )
+
+    async def _log_intent(self, idempotency_key: str, **more: Payload) -> None:
         here, run, order = self._here, self._run, self._order
-        timeouts = [seconds for seconds in (order.timeout, here.time_left()) if seconds is not None]
         start = {
             "attempt": order.number,
             "description": here.description,
@@ -168,6 +245,7 @@ class Sending:
             "key": order.key,
             "idempotency_key": idempotency_key,
             "left": run.left,
+            **more,
         }
         here.log(EventType.ACTION_START, start)
         self._past.sends += 1
@@ -177,25 +255,9 @@ class Sending:
             unsent = {"kind": "call", "code": "not_sent", "message": "The run was cancelled before the call was sent."}
             here.log(EventType.FAILURE, {"attempt": order.number, **unsent})
             raise Halt
-        call = ToolCall(
-            order.tool.extension,
-            order.tool.tool,
-            self._arguments,
-            run.ports.log.workspace,
-            idempotency_key,
-            self._repeatable,
-            min(timeouts, default=None),
-            self._report,
-            self._elicit,
-        )
         self._sent_at = run.ports.clock.now()
-        try:
-            return await run.abortable(line.send(call), lambda: run.aborting)
-        except Halt:
-            here.log(EventType.IN_DOUBT, {"attempt": order.number, "message": "The call was cancelled in flight."})
-            raise
 
-    async def _read(self, spec: ToolSpec, result: ExecutionResult) -> Output | Failure:
+    async def _read(self, result: ExecutionResult, read_only: bool) -> Output | Failure:
         here, contents = self._here, self._run.contents
         if result.tokens:
             here.log(EventType.TOKENS_USED, {"tokens": result.tokens})
@@ -204,7 +266,7 @@ class Sending:
             return Failure("call", code, result.error, self._repeatable, result.retry_after, result.needs_user)
         output = {"attempt": self._order.number, "tool": str(self._order.tool), "value": result.value}
         # A tool that writes may have changed or moved the files that it was given.
-        paths = contents.made_in(result.value) + ([] if spec.read_only else contents.named_in(self._arguments))
+        paths = contents.made_in(result.value) + ([] if read_only else contents.named_in(self._arguments))
         if paths:
             before = {path: contents.known.get(path) for path in paths if not contents.is_folder(path)}
             entries = await self._run.ports.files.digest(before)

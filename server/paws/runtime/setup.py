@@ -6,6 +6,8 @@ import os
 import sys
 from collections.abc import Callable, Collection
 from functools import cached_property
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from paws.client.bundled import BUNDLED
 from paws.client.mcp_client import McpClient
@@ -14,6 +16,11 @@ from paws.state.configuration import load_config
 from paws.state.home import Home
 from paws.version import VERSION
 from paws_schemas.catalog import Catalog, ExtensionSpec
+from paws_schemas.config import TemporalConfig
+from paws_schemas.errors import ConfigError, PawsError
+
+if TYPE_CHECKING:
+    from paws.runtime.fleet.dispatcher import Dispatcher
 
 PATIENCE_SECONDS = 40  # for extensions to list their tools; hosts cut a call at about 60
 
@@ -40,7 +47,32 @@ class Setup:
         self.provider.mask_configured(self.config)
         self.masker = self.provider.masker
         self.client = McpClient(self.config, home, self.provider, on_spawn=on_spawn)
+        self.remote = {name for name, entry in self.config.mcp_servers.items() if entry.remote and not entry.disabled}
         self._discovering: set[asyncio.Task[Catalog]] = set()
+
+    @property
+    def temporal(self) -> TemporalConfig:
+        """Raises ConfigError unless a fleet can be used."""
+        if self.config.temporal is None:
+            raise ConfigError(
+                "temporal_missing",
+                f"A fleet needs a `temporal` section in {self.home.config}, and there is none.",
+                'Add one, such as "temporal": {"address": "127.0.0.1:7233", "store": "s3://bucket/paws"}.',
+            )
+        if not (find_spec("temporalio") and find_spec("obstore")):
+            raise ConfigError(
+                "extra_missing",
+                "A fleet needs the temporal extra, which is not installed.",
+                "Run pip install 'paws-mcp[temporal]', and start PAWS again.",
+            )
+        return self.config.temporal
+
+    @cached_property
+    def fleet(self) -> "Dispatcher":
+        settings = self.temporal
+        from paws.runtime.fleet.dispatcher import Dispatcher
+
+        return Dispatcher(settings, self.config, self.home, self.provider)
 
     @cached_property
     def pool(self) -> str:
@@ -68,7 +100,7 @@ class Setup:
         await asyncio.wait([whole], timeout=patience)
         if whole.done():
             return whole.result()
-        specs = dict((await self.client.discover_tools(())).extensions)
+        specs = dict((await self._discover_tools((), False)).extensions)
         singles = {name: self._discover([name], False) for name in specs if names is None or name in names}
         await asyncio.wait(singles.values(), timeout=1)
         for name, single in singles.items():
@@ -86,10 +118,28 @@ class Setup:
         await self.client.close()
 
     def _discover(self, names: Collection[str] | None, refresh: bool) -> asyncio.Task[Catalog]:
-        task = asyncio.create_task(self.client.discover_tools(names, refresh=refresh))
+        task = asyncio.create_task(self._discover_tools(names, refresh))
         self._discovering.add(task)
         task.add_done_callback(self._discovering.discard)
         return task
+
+    async def _discover_tools(self, names: Collection[str] | None, refresh: bool) -> Catalog:
+        if not self.remote:
+            return await self.client.discover_tools(names, refresh=refresh)
+        wanted = set(self.client.servers if names is None else names)
+        elsewhere = asyncio.gather(*(self._describe_remote(name, name in wanted) for name in self.remote))
+        local, remote = await asyncio.gather(
+            self.client.discover_tools(wanted - self.remote, refresh=refresh), elsewhere
+        )
+        return Catalog(extensions=local.extensions | {spec.name: spec for spec in remote})
+
+    async def _describe_remote(self, name: str, wanted: bool) -> ExtensionSpec:
+        outline = ExtensionSpec(name=name, access=self.config.mcp_servers[name].access)
+        try:
+            return (await self.fleet.ask_for_offer(name)).spec if wanted else outline
+        except PawsError as error:
+            mask = self.masker.text
+            return outline.model_copy(update={"problem": mask(error.message), "remedy": mask(error.hint)})
 
 
 def _still_starting(spec: ExtensionSpec) -> ExtensionSpec:

@@ -1,17 +1,17 @@
-"""The executor's tools port, over the MCP client."""
+"""The executor's tools port, over the MCP client and, for remote extensions, the fleet."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from paws.client.mcp_client import Line as ClientLine
 from paws.client.mcp_client import McpClient
-from paws.executor.ports import Line
+from paws.executor.ports import Fleet, Line
 from paws.runtime.setup import Setup
 from paws.security.security import Entitlement, verify_entitlements
 from paws.state.state_manager import EventLog
 from paws_aol.plan import ToolName
 from paws_schemas.calls import ExecutionResult, ToolCall
-from paws_schemas.catalog import Access, ToolSpec
+from paws_schemas.catalog import Access, ExtensionSpec, ToolSpec
 from paws_schemas.config import ServerConfig
 from paws_schemas.errors import ConfigError
 from paws_schemas.events import EventType
@@ -35,6 +35,13 @@ class RunTools:
         self._setup, self._log = setup, log
         self._tools: dict[str, dict[str, ToolSpec]] = {}
         self._servers: dict[str, ServerConfig] = {}
+
+    @property
+    def fleet(self) -> Fleet:
+        return self._setup.fleet
+
+    def is_remote(self, extension: str) -> bool:
+        return extension in self._setup.remote and self._setup.config.temporal is not None
 
     async def describe(self, tool: ToolName) -> ToolSpec:
         for refresh in (False, True):
@@ -72,14 +79,26 @@ class RunTools:
 
     async def _learn(self, extension: str, refresh: bool) -> None:
         setup = self._setup
-        spec = (await setup.client.discover_tools([extension], refresh=refresh)).extensions.get(extension)
+        spec: ExtensionSpec | None
+        if extension in setup.remote:
+            offer = await setup.fleet.wait_for_offer(extension, self._warn)
+            spec, approve = offer.spec, offer.approve
+        else:
+            spec = (await setup.client.discover_tools([extension], refresh=refresh)).extensions.get(extension)
         if spec is None:
             raise ConfigError("unknown_extension", f"There is no extension `{extension}`.", "Add it to mcpServers.")
         if spec.tools is None:
             raise ConfigError("extension_unavailable", spec.problem or "", spec.remedy or "")
         if extension not in self._tools:
             for warning in spec.warnings:
-                self._log.append_event(EventType.WARNING, None, {"message": warning})
+                self._warn(warning)
         server = setup.client.servers[extension]
-        self._servers[extension] = server.model_copy(update={"args": [*map(setup.provider.expand, server.args)]})
+        if extension in setup.remote:
+            # A worker has nobody to ask, so what it wants approved is asked here.
+            self._servers[extension] = server.model_copy(update={"args": [], "approve": [*server.approve, *approve]})
+        else:
+            self._servers[extension] = server.model_copy(update={"args": [*map(setup.provider.expand, server.args)]})
         self._tools[extension] = spec.tools
+
+    def _warn(self, message: str) -> None:
+        self._log.append_event(EventType.WARNING, None, {"message": message})

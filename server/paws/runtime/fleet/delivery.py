@@ -1,0 +1,231 @@
+"""Sees one sending of a call through, from PAWS's side. Starting it and picking it up again are the same steps.
+
+Temporal says when to look, and the store says what is true: a reply there is the outcome, a pulse means that a worker
+is still at it, and a call that is not safe to repeat has not run unless it is claimed.
+"""
+
+import asyncio
+import json
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from temporalio.api.enums.v1 import EventType, PendingActivityState
+from temporalio.api.workflow.v1 import PendingActivityInfo
+from temporalio.client import Client
+from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.service import RPCError, RPCStatusCode
+
+from paws.runtime.fleet.depot import CALLED_OFF, CLAIM, PULSE, REPLY, Depot, Unreachable
+from paws.runtime.fleet.link import Down, Link
+from paws.runtime.fleet.messages import Beat, Question, Ticket
+from paws.runtime.fleet.workflows import CALL
+from paws_schemas.calls import ExecutionResult, ToolCall
+from paws_schemas.errors import PawsError
+
+SAFE_ATTEMPTS = 3
+MOST_DISPATCHES = 3
+"""Of an unsafe call that workers keep dropping before they have claimed it."""
+FIRST_LOOK_SECONDS, RAREST_LOOK_SECONDS = 1.0, 5.0
+CALL_OFF_SECONDS = 10
+_STARTED = (
+    PendingActivityState.PENDING_ACTIVITY_STATE_STARTED,
+    PendingActivityState.PENDING_ACTIVITY_STATE_CANCEL_REQUESTED,
+)
+_ENDED_WITHOUT_A_WORD = (EventType.EVENT_TYPE_ACTIVITY_TASK_TIMED_OUT, EventType.EVENT_TYPE_ACTIVITY_TASK_CANCELED)
+
+
+class Delivery:
+    def __init__(
+        self, link: Link, depot: Depot, ticket: Ticket, call: ToolCall, is_served: Callable[[], Awaitable[bool]]
+    ) -> None:
+        self._link, self._depot, self._ticket, self._call = link, depot, ticket, call
+        self._id, self._is_served = ticket.call, is_served
+        self._tool = f"`{call.extension}.{call.tool}`"
+        self._trouble = ""
+        """What the last worker said, if it gave the call up."""
+        self._progress: object = None
+        self._questions: dict[str, asyncio.Task[None]] = {}
+
+    async def outcome(self, *, resumed: bool) -> str | ExecutionResult:
+        """The hash of the reply, or why there is none."""
+        try:
+            return await self._see_through(resumed)
+        finally:
+            for task in self._questions.values():
+                task.cancel()
+            await asyncio.gather(*self._questions.values(), return_exceptions=True)
+
+    async def _see_through(self, resumed: bool) -> str | ExecutionResult:
+        depot, claimed = self._depot, False
+        if resumed:
+            if reply := await depot.read_note(self._id, REPLY):
+                return reply
+            claimed = await self._is_claimed()
+            # The request is older than any claim. Where it has expired, the lack of a claim proves nothing.
+            if not await depot.has(self._ticket.request):
+                cause = f"PAWS stopped while {self._tool} was on the fleet, whose store no longer has a record of it."
+                return ExecutionResult("unknown", error=cause, code="record_expired")
+        for dispatch in range(MOST_DISPATCHES):
+            self._trouble = ""
+            if not claimed:
+                await self._start(anew=dispatch > 0)
+            reply = await self._follow()
+            if reply is None:
+                waited = (
+                    f"No worker has served `{self._call.extension}` for {self._link.settings.patience_seconds:g} s."
+                )
+                hint = f"Start one with `paws worker --temporal --extension {self._call.extension}`."
+                return await self._give_up("no_worker", f"{waited} {hint}")
+            if reply := reply or await depot.read_note(self._id, REPLY):
+                return reply
+            if self._call.repeatable or await self._is_claimed():
+                return (not self._trouble and await self._follow_the_pulse()) or await self._lost()
+        return await self._give_up("not_sent", f"No worker could start {self._tool}. {self._trouble}".strip())
+
+    async def _is_claimed(self) -> bool:
+        return not self._call.repeatable and await self._depot.read_note(self._id, CLAIM) is not None
+
+    async def _start(self, *, anew: bool) -> None:
+        settings, policy = self._link.settings, WorkflowIDConflictPolicy
+        arguments = [
+            self._ticket.model_dump(),
+            settings.heartbeat_seconds,
+            SAFE_ATTEMPTS if self._call.repeatable else 1,
+        ]
+        await self._link.patiently(
+            lambda client: client.start_workflow(
+                CALL,
+                args=arguments,
+                id=self._id,
+                task_queue=self._link.queue(self._call.extension),
+                id_conflict_policy=policy.TERMINATE_EXISTING if anew else policy.USE_EXISTING,
+                static_summary=self._tool,
+            ),
+            self._tell,
+        )
+
+    async def _follow(self) -> str | None:
+        """The reply's hash; empty if the activity ended without one; None if no worker is there to take it."""
+        ending = asyncio.create_task(self._link.patiently(self._await_the_end, self._tell))
+        watching = asyncio.create_task(self._watch())
+        try:
+            await asyncio.wait([ending, watching], return_when="FIRST_COMPLETED")
+            return ending.result() if ending.done() else watching.result()
+        finally:
+            ending.cancel()
+            watching.cancel()
+
+    async def _await_the_end(self, client: Client) -> str:
+        """Of the activity, not the workflow: with the last worker gone, nothing would close that."""
+        try:
+            async for event in client.get_workflow_handle(self._id).fetch_history_events(wait_new_event=True):
+                if event.event_type == EventType.EVENT_TYPE_ACTIVITY_TASK_COMPLETED:
+                    payloads = event.activity_task_completed_event_attributes.result.payloads
+                    return str((await client.data_converter.decode(payloads))[0])
+                if event.event_type == EventType.EVENT_TYPE_ACTIVITY_TASK_FAILED:
+                    self._trouble = event.activity_task_failed_event_attributes.failure.message
+                    break
+                if event.event_type in _ENDED_WITHOUT_A_WORD:
+                    break
+        except RPCError as error:
+            # A server that has lost its database does not know the workflow, or the place in its history.
+            if error.status not in (RPCStatusCode.NOT_FOUND, RPCStatusCode.INVALID_ARGUMENT):
+                raise
+        return ""
+
+    async def _watch(self) -> str | None:
+        """Passes heartbeats on. Ends once no worker has been there for too long, or with a reply in the store."""
+        began = served = time.monotonic()
+        while time.monotonic() - served < self._link.settings.patience_seconds:
+            await asyncio.sleep(min(max(FIRST_LOOK_SECONDS, (time.monotonic() - began) / 10), RAREST_LOOK_SECONDS))
+            try:
+                running = await self._link.once(lambda client: _running_activity(client, self._id))
+                if running and running.heartbeat_details.payloads:
+                    self._hear(Beat.model_validate_json(running.heartbeat_details.payloads[0].data))
+                if not running and not await self._is_served():
+                    self._tell(f"No worker is serving `{self._call.extension}`. Waiting for one.")
+                    continue
+            except Down:
+                with suppress(Unreachable):
+                    if reply := await self._depot.read_note(self._id, REPLY):
+                        return reply
+            served = time.monotonic()
+        return None
+
+    async def _follow_the_pulse(self) -> str | None:
+        """Temporal has lost the worker, which may only mean that Temporal was away."""
+        limit = self._link.settings.heartbeat_seconds
+        last, heard = None, time.monotonic()
+        while True:
+            silent = time.monotonic() - heard > limit
+            if reply := await self._depot.read_note(self._id, REPLY):
+                return reply
+            if (pulse := await self._depot.read_note(self._id, PULSE)) and pulse != last:
+                last, heard = pulse, time.monotonic()
+                self._hear(Beat.model_validate_json(pulse))
+            elif silent:
+                return None
+            await asyncio.sleep(FIRST_LOOK_SECONDS / 2)
+
+    async def _lost(self) -> ExecutionResult:
+        await call_off(self._link, self._depot, self._id)
+        cause = f"The worker that had {self._tool} was lost."
+        if self._trouble:
+            cause = f"The worker that had {self._tool} gave it up. {self._trouble}"
+        return ExecutionResult("unknown", error=cause, code="worker_lost")
+
+    async def _give_up(self, code: str, cause: str) -> str | ExecutionResult:
+        # Claiming the call here is what makes it certain that no worker has run it, or will.
+        if self._call.repeatable or await self._depot.note_once(self._id, CLAIM, "withdrawn"):
+            await call_off(self._link, self._depot, self._id)
+            return ExecutionResult("failed", error=cause, code=code)
+        return await self._follow_the_pulse() or await self._lost()
+
+    def _hear(self, beat: Beat) -> None:
+        if beat.progress:
+            self._report(*beat.progress)
+        if beat.question and beat.question not in self._questions:
+            self._questions[beat.question] = asyncio.create_task(self._pass_on(beat.question))
+
+    def _tell(self, message: str) -> None:
+        self._report(0, None, message)
+
+    def _report(self, done: float, total: float | None, message: str | None) -> None:
+        if self._call.on_progress and (done, total, message) != self._progress:
+            self._progress = (done, total, message)
+            self._call.on_progress(done, total, message)
+
+    async def _pass_on(self, sha256: str) -> None:
+        depot, ask = self._depot, self._call.on_elicit
+        try:
+            if await depot.read_note(self._id, sha256) is None:
+                question = await depot.get(sha256, Question)
+                answer = await ask(question.message, question.form) if ask else None
+                await depot.note(self._id, sha256, json.dumps(answer))
+        except PawsError:
+            del self._questions[sha256]  # the next heartbeat brings it up again
+
+
+async def call_off(link: Link, depot: Depot, call: str) -> None:
+    """Either way of telling the worker is enough, so neither holds up a cancellation for long."""
+
+    async def cancel(client: Client) -> None:
+        await client.get_workflow_handle(call).cancel()
+        # So that an UNDO does not overtake the call.
+        while await _running_activity(client, call):
+            await asyncio.sleep(FIRST_LOOK_SECONDS / 4)
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(CALL_OFF_SECONDS):
+            await asyncio.gather(depot.note(call, CALLED_OFF, "yes"), link.once(cancel), return_exceptions=True)
+
+
+async def _running_activity(client: Client, call: str) -> PendingActivityInfo | None:
+    try:
+        described = await client.get_workflow_handle(call).describe()
+    except RPCError as error:
+        if error.status == RPCStatusCode.NOT_FOUND:
+            return None
+        raise
+    return next((each for each in described.raw_description.pending_activities if each.state in _STARTED), None)
