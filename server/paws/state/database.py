@@ -1,5 +1,6 @@
 """Opening `paws.db`: refusing what is not ours to touch, migrating, and one trip to its thread a transaction."""
 
+import asyncio
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -26,6 +27,14 @@ class Database(aiosqlite.Connection):
         super().__init__(lambda: _connect(home), iter_chunk_size=64)
         self._thread.daemon = True
         self._home = home
+
+    async def open(self) -> None:
+        try:
+            await self
+        except StoreError:
+            # Its thread reports its own end to the event loop, and prints a traceback if that has closed.
+            await asyncio.to_thread(self._thread.join)
+            raise
 
     async def call(self, work: Callable[Concatenate[sqlite3.Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         try:

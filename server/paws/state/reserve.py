@@ -1,10 +1,14 @@
 """Room set aside for `paws prune`. On a full disk SQLite cannot even open the store, let alone delete from it."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
 
 from paws.state.home import Home
+from paws_schemas.errors import StoreError
+
+T = TypeVar("T")
 
 RESERVE_BYTES = 256 * 1024
 
@@ -14,11 +18,13 @@ def set_aside(home: Home) -> None:
         home.reserve.write_bytes(os.urandom(RESERVE_BYTES))  # zeros would be compressed away
 
 
-@contextmanager
-def reserve_in_use(home: Home) -> Iterator[None]:
-    with suppress(OSError):
-        home.reserve.unlink()
+def with_room(home: Home, work: Callable[[], T]) -> T:
+    """If `work` cannot write to the store, give up the reserve and do it again."""
     try:
-        yield
-    finally:
-        set_aside(home)
+        return work()
+    except StoreError as error:
+        if error.code != "store_unwritable":
+            raise
+        with suppress(OSError):
+            home.reserve.unlink()
+        return work()

@@ -130,7 +130,7 @@ class Store:
     @classmethod
     async def open(cls, home: Home) -> "Store":
         store = cls(home)
-        await store.db
+        await store.db.open()
         return store
 
     async def close(self) -> None:

@@ -1,0 +1,126 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from paws.state.reading import read_snapshot, rebuild_views
+from paws.state.signals import record_cancel
+from paws_schemas.errors import StoreError
+from paws_schemas.events import EventType
+from tests.support.engine import Fails, plan
+
+ZERO = {"title": "A run", "plan": None}
+
+
+async def events_of(store, log):
+    return [event async for page in store.pages(log.number, log.workspace, ["value"]) for event in page]
+
+
+@pytest.mark.parametrize(
+    ("ended", "marked", "statement"),
+    [
+        (True, True, "UPDATE events SET payload = '{}'"),
+        (True, True, "INSERT OR REPLACE INTO events SELECT * FROM events"),
+        (False, False, "DELETE FROM events"),
+        (True, False, "DELETE FROM events"),
+        (False, True, "DELETE FROM events"),
+    ],
+)
+async def test_the_store_itself_refuses_to_change_or_drop_an_event(store, home, ended, marked, statement):
+    log = await store.initialize_state("run-1", ZERO, owner="me")
+    if ended:
+        log.append_event(EventType.RUN_SUCCEEDED, None, {"results": {}})
+        await log.flush()
+    before = await events_of(store, log)
+    with closing(sqlite3.connect(home.database, isolation_level=None)) as db:
+        db.execute("UPDATE runs SET pruning = ?", (marked,))
+        with pytest.raises(sqlite3.IntegrityError, match=r"append-only|paws prune"):
+            db.execute(statement)
+    assert await events_of(store, log) == before
+
+
+async def test_an_owner_that_lost_its_claim_cannot_append_and_harms_no_other_run(store):
+    old = await store.initialize_state("run-1", ZERO, owner="old")
+    other = await store.initialize_state("run-2", ZERO, owner="old")
+    new = await store.claim(await store.find("run-1"), "new", None)
+    for log in (old, other, new):
+        log.append_event(EventType.WARNING, None, {"message": f"from {log.owner}"})
+
+    with pytest.raises(StoreError, match="no longer owns"):
+        await old.flush()
+    with pytest.raises(StoreError, match="no longer owns"):
+        await old.release()
+    await other.flush()
+    assert (await store.find("run-1")).view.warnings == ["from new"]
+    assert (await store.find("run-1")).owner == "new"
+    assert (await store.find("run-2")).view.warnings == ["from old"]
+
+
+async def test_one_of_several_who_claim_a_run_gets_it(store):
+    await store.initialize_state("run-1", ZERO, owner="dead")
+    seen = await store.find("run-1")
+    claims = await asyncio.gather(*(store.claim(seen, f"owner {n}", None) for n in range(5)))
+    assert sum(claim is not None for claim in claims) == 1
+
+
+async def test_a_run_does_not_go_to_rest_past_a_signal_that_it_has_not_seen(store):
+    log = await store.initialize_state("run-1", ZERO, owner="me")
+    await store.db.call(record_cancel, "run-1", log.workspace, "cli")
+
+    assert not await log.rest(held=False)
+    assert (await store.find("run-1")).owner == "me"
+    assert await log.rest(held=False)
+    assert (await store.find("run-1")).owner is None
+
+
+async def test_nothing_is_appended_after_an_event_that_could_not_be(store):
+    log = await store.initialize_state("run-1", ZERO, owner="me")
+    log.workspace.touch()  # so that a large value has nowhere to go
+    log.append_event(EventType.SUCCESS, "1", {"value": "x" * 70_000})
+    await asyncio.sleep(0)
+    log.append_event(EventType.SUCCESS, "2", {"value": "small"})
+
+    with pytest.raises(StoreError, match="cannot record"):
+        await log.flush()
+    assert [event.type for event in await events_of(store, log)] == ["STATE_ZERO", "RUN_CLAIMED"]
+
+
+async def test_a_large_value_lies_in_the_workspace_and_a_change_to_it_is_noticed(store):
+    log = await store.initialize_state("run-1", ZERO, owner="me")
+    log.append_event(EventType.SUCCESS, "1", {"value": "x" * 70_000})
+    await log.flush()
+    assert (await events_of(store, log))[-1].payload["value"] == "x" * 70_000
+
+    (file,) = log.workspace.rglob("*.json")
+    file.write_bytes(file.read_bytes().replace(b"x", b"y"))
+    payload = (await events_of(store, log))[-1].payload
+    assert "value" not in payload
+    assert payload["lost"] == [file.relative_to(log.workspace).as_posix()]
+
+
+async def test_views_rebuilt_from_the_events_equal_the_live_ones_at_every_stage(engine, home):
+    engine.tools.script("bad", Fails())
+    store = engine.service.store
+
+    def questions(db):
+        return db.execute("SELECT * FROM questions").fetchall()
+
+    def spoil(db):
+        db.execute("UPDATE runs SET view = '{}', last_seq = 0, signal_seq = 0, due = NOT due")
+        db.execute("UPDATE questions SET open = NOT open")
+
+    async def views():
+        due = await store.db.call(lambda db: db.execute("SELECT due FROM runs").fetchall())
+        return await store.db.call(read_snapshot, run_id, home.workspace(run_id)), await store.db.call(questions), due
+
+    status = await engine.run(plan("Step 1: a\nFOR EACH n IN [1, 2], 2 AT A TIME\nStep 1.1: b\nUSE t.bad\nEND"))
+    run_id, states = status.run_id, []
+    for decision in ("retry", "skip", "reject", None):
+        live = await views()
+        await store.db.call(spoil)
+        await store.db.call(rebuild_views, run_id, home.workspace(run_id))
+        assert await views() == live
+        states.append(status.state)
+        status = decision and await engine.answer(status, decision)
+    assert states == ["waiting", "waiting", "waiting", "cancelled"]
