@@ -56,8 +56,10 @@ def _rows_between(lines: list[str], within: tuple[str, ...]) -> Iterator[Payload
     for end, line in enumerate(lines, 1):
         closes = line.split("#")[0].strip() == "END"
         if closes or end == len(lines):
-            if text := _text(lines[start:end]):
+            if text := _text(lines[start : end - closes]):
                 yield {"text": text, "within": list(within)}
+            if closes:
+                yield {"text": line.strip(), "within": list(within)}
             start, within = end, within[:-1]
 
 

@@ -25,11 +25,12 @@ async def news_of(service: Service, run_id: str, after: int) -> Payload:
     run = await service.store.find(run_id)
     news: Payload = {"events": [], "stalled": service.is_orphan(run)}
     if run.last_seq > after:
-        workspace = service.home.workspace(run.run_id)
-        entries = await service.store.db.call(select_events, run.number, workspace, after, EVENTS_A_BATCH)
-        news["events"] = [_in_brief(entry) for entry in entries]
         status = news["status"] = (await get_status(service, run.run_id)).as_json()
         status["results"] = {name: shorten(value, LARGEST_VALUE) for name, value in status["results"].items()}
+        # None newer than the status, or a watcher would take that status for the latest.
+        workspace, most = service.home.workspace(run.run_id), min(status["last_event"] - after, EVENTS_A_BATCH)
+        entries = await service.store.db.call(select_events, run.number, workspace, after, most)
+        news["events"] = [_in_brief(entry) for entry in entries]
     return news
 
 

@@ -22,7 +22,7 @@ export function sourceFor(runId) {
   const visit = Math.random().toString(36).slice(2);
   return {
     isHuman: true,
-    pollMs: 400,
+    pollMs: (state) => (state === "waiting" ? 700 : 300),
     news: (after) => call(`runs/${id}?after=${after}`),
     async events(seqs) {
       const events = [];

@@ -1,6 +1,8 @@
 // Small parts that several views share.
-import { el, fill } from "./dom.js";
+import { el, fill, refill } from "./dom.js";
 
+const WHILE_HIDDEN_MS = 5000;
+const LONGEST_AFTER_A_FAULT_MS = 30000;
 const RUN_STATES = {
   planning: ["running", "Planning"],
   running: ["running", "Running"],
@@ -62,8 +64,7 @@ export function confirming(words, consequence, yes, action) {
 
 /** Calls `tick` until `signal` aborts; it gives the milliseconds to the next call. The result calls it early. */
 export function keepCalling(tick, notice, signal) {
-  const AFTER_A_FAULT = 2000;
-  const WHILE_HIDDEN = 5000;
+  let faults = 0;
   let wake = () => {};
   let wanted = false;
   const soon = () => {
@@ -73,18 +74,20 @@ export function keepCalling(tick, notice, signal) {
   document.addEventListener("visibilitychange", soon, { signal });
   (async () => {
     while (!signal.aborted) {
-      let pause = AFTER_A_FAULT;
+      let pause;
       wanted = false;
       try {
         pause = await tick();
-        fill(notice);
+        faults = 0;
+        refill(notice, "", () => "");
       } catch (error) {
-        fill(notice, error.message);
+        pause = Math.min(1000 * 1.5 ** faults++, LONGEST_AFTER_A_FAULT_MS);
+        refill(notice, error.message, () => error.message);
       }
       if (wanted || !pause) continue;
       await new Promise((resolve) => {
         wake = resolve;
-        if (pause !== Infinity) setTimeout(resolve, document.hidden ? Math.max(pause, WHILE_HIDDEN) : pause);
+        if (pause !== Infinity) setTimeout(resolve, document.hidden ? Math.max(pause, WHILE_HIDDEN_MS) : pause);
       });
     }
   })();

@@ -83,12 +83,23 @@ function replanForm({ kind, details }, current) {
   };
 }
 
-/** `{nodes, read}` for a decision that takes more than a click, else null. `read` gives the rest of the answer. */
-export function formFor(question, decision, currentPlan) {
-  const { kind, details } = question;
-  if (decision === "answer") return details.schema ? schemaForm(details.schema) : valueForm(question);
-  if (decision === "retry" && kind === "escalation" && details.tool) return retryForm();
-  if (decision === "replan") return replanForm(question, currentPlan);
-  if (decision === "reject") return { nodes: el("p", "Rejecting cancels the whole run."), read: () => ({}) };
+/** The schema is another server's, and a faulty one must not keep its question from being shown. */
+function answerForm(question) {
+  try {
+    return question.details.schema ? schemaForm(question.details.schema) : valueForm(question);
+  } catch {
+    return valueForm(question);
+  }
+}
+
+/**
+ * For a decision that takes more than a click: a function from the current plan to `{nodes, read}`,
+ * where `read` gives the rest of the answer.
+ */
+export function formFor(question, decision) {
+  if (decision === "answer") return () => answerForm(question);
+  if (decision === "retry" && question.kind === "escalation" && question.details.tool) return retryForm;
+  if (decision === "replan") return (currentPlan) => replanForm(question, currentPlan);
+  if (decision === "reject") return () => ({ nodes: el("p", "Rejecting cancels the whole run."), read: () => ({}) });
   return null;
 }

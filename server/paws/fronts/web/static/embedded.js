@@ -26,7 +26,7 @@ function sourceFor(run_id, showPictures) {
   }
   return {
     isHuman: false,
-    pollMs: 2000,
+    pollMs: (state) => (state === "waiting" ? 5000 : 1500),
     async news(after) {
       const { events = [], ...status } = await call("get_status", { run_id, after_event: after });
       for (const event of events) seen.set(event.seq, event);

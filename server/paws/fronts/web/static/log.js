@@ -19,6 +19,14 @@ export function keyOf(address) {
   return address.replace(/\[\d+\]|#\d+/g, "");
 }
 
+const BY_NUMBER = new Intl.Collator("en", { numeric: true });
+
+/** Rounds that run side by side start in nearly their order, so the place is sought from the end. */
+function insertInOrder(records, record) {
+  const before = records.findLastIndex(({ address }) => BY_NUMBER.compare(address, record.address) <= 0);
+  records.splice(before + 1, 0, record);
+}
+
 /** One version of the plan. A record is a step at one address; a group is the records of one written step. */
 class Version {
   records = new Map();
@@ -41,7 +49,7 @@ class Version {
     if (!this.groups.has(record.key)) this.groups.set(record.key, { records: [], counts: {} });
     const { records, counts } = this.groups.get(record.key);
     if (record.state) counts[record.state] -= 1;
-    else records.push(record);
+    else insertInOrder(records, record);
     counts[state] = (counts[state] ?? 0) + 1;
     record.state = state;
     this.unfinished[state === "running" || state === "asking" ? "add" : "delete"](record);

@@ -31,27 +31,34 @@ function controls(question, run) {
   const problem = problemLine();
   const form = el("div.form");
   const send = (decision, more) => run.answer([question.question_id], { decision, ...more });
-  const buttons = question.options.map((decision, place) => {
+  const submit = (words, decision, fields) => acting("button.primary", words, problem, () => send(decision, fields.read()));
+  // Where there is one thing to do besides rejecting, its fields are open from the start.
+  const [first, ...others] = question.options;
+  const leading = others.length === 1 && formFor(question, first)?.(run.currentPlan());
+
+  const buttons = question.options.map((decision) => {
     const words = wordsFor(question, decision);
-    const fields = formFor(question, decision, run.currentPlan());
-    const selector = place === 0 ? "button.primary" : "button";
-    if (!fields) return acting(selector, words, problem, () => send(decision));
-    const submit = (label) => acting("button.primary", label, problem, () => send(decision, fields.read()));
-    if (place === 0 && question.options.length === 2) {
-      form.always = el("div.form", fields.nodes);
-      return submit(words);
-    }
-    const last = submit(decision === "reject" ? "Reject and cancel the run" : "Send");
-    const button = el(selector, { "aria-expanded": "false", onclick: () => unfold(button, [fields.nodes, el("div", last)]) }, words);
+    const makeFields = formFor(question, decision);
+    const selector = decision === first && decision !== "reject" ? "button.primary" : "button";
+    if (!makeFields) return acting(selector, words, problem, () => send(decision));
+    if (leading && decision === first) return submit(words, decision, leading);
+    let nodes;
+    const button = el(selector, { "aria-expanded": "false" }, words);
+    button.addEventListener("click", () => {
+      const fields = nodes ? null : makeFields(run.currentPlan());
+      nodes ??= [fields.nodes, el("div", submit(decision === "reject" ? "Reject and cancel the run" : "Send", decision, fields))];
+      unfold(button, nodes);
+    });
     return button;
   });
+
   function unfold(chosen, nodes) {
     const opening = chosen.ariaExpanded === "false";
     for (const button of buttons) if (button.ariaExpanded) button.ariaExpanded = String(opening && button === chosen);
     fill(form, opening && nodes).querySelector("textarea, input, select")?.focus();
     fill(problem);
   }
-  return [form.always, el("div.buttons", buttons), form, problem];
+  return [leading && el("div.form", leading.nodes), el("div.buttons", buttons), form, problem];
 }
 
 function card(question, run, status) {
@@ -65,6 +72,7 @@ function card(question, run, status) {
     el("div.headline", el("h2", HEADINGS[kind]), el("span.quiet", where)),
     el("p.message.text", message),
     about(details, run.filesAt(status.last_event)),
+    status.cut?.some(({ what }) => what === `details of ${id}`) && el("p.problem", "Only part of this fits here. The page, `paws ui`, shows all of it."),
     forAPerson && elsewhere,
     controls(forAPerson ? { ...question, options: ["reject"] } : question, run),
   );
@@ -74,7 +82,7 @@ export class Questions {
   #cards = new Map();
   #list = el("div.cards");
   #footer = el("div.buttons");
-  node = el("section.questions", { "aria-label": "Open questions" }, this.#list, this.#footer);
+  node = el("section.questions", { "aria-label": "Open questions", hidden: true }, this.#list, this.#footer);
 
   constructor(run) {
     this.run = run;

@@ -10,6 +10,7 @@ import { Questions } from "./questions.js";
 import { filesOf, showFields } from "./values.js";
 
 const ENDED = ["succeeded", "failed", "cancelled"];
+const CUT_SHORT = /\[cut: [\d,]+ characters in all\]$/; // as a tool's reply marks a long plan
 const STALLED_AFTER_MS = 6000; // a worker that was just started takes a moment to claim its run
 
 export class RunView {
@@ -49,7 +50,8 @@ export class RunView {
   filesAt = (seq) => filesOf(this.#status.workspace, this.source, seq);
 
   currentPlan() {
-    return this.#log.current.aol;
+    const { aol } = this.#log.current;
+    return CUT_SHORT.test(aol) ? "" : aol;
   }
 
   async answer(ids, answer) {
@@ -67,7 +69,7 @@ export class RunView {
     if (status) this.#show(status);
     this.#showStalled(stalled);
     if (events.length && this.#log.last < this.#status.last_event) return 0;
-    return ENDED.includes(this.#status.state) ? Infinity : this.source.pollMs;
+    return ENDED.includes(this.#status.state) ? Infinity : this.source.pollMs(this.#status.state);
   }
 
   #show(status) {
@@ -87,11 +89,13 @@ export class RunView {
     refill(this.#actions, ended, () => !ended && confirming("Cancel run", "Calls in flight are given up.", "Cancel the run", cancel));
     refill(this.#notes, [status.error, status.warnings, this.#log.last > 0], () => this.#notesOn(status));
     refill(this.#results, ended, () => Object.keys(results).length > 0 && [el("h2", "Results"), showFields(results, this.filesAt(status.last_event))]);
-    if (this.questions.show(status) && !this.questions.focus()) this.#title.focus({ preventScroll: true });
+    // A question may offer the plan for editing, so it waits until the last revision has been read.
+    const caughtUp = this.#log.last >= status.last_event;
+    if (caughtUp && this.questions.show(status) && !this.questions.focus()) this.#title.focus({ preventScroll: true });
     this.#showPlan();
     this.#planner.hidden = !this.#log.planning.length;
     this.planning.extend(this.#log.planning);
-    this.onStatus(status);
+    if (caughtUp) this.onStatus(status);
   }
 
   #notesOn({ error, warnings, state }) {
