@@ -1,6 +1,9 @@
 """Making a reply small enough for a model to read, and saying where the rest of it is."""
 
 import json
+import math
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,34 +19,47 @@ MOST_CHARACTERS = 19_500
 ROOM_FOR_NOTES = 800
 EXCERPT = 1500
 LONGEST_MESSAGE = 2000
+_RECORDS = ("questions", "events", "active", "error", "diagnostics", "extensions", "tools", "runs", "cut")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def fit(reply: Reply, home: Home) -> dict[str, Any]:
     data = reply.as_json()
-    if _size(data) <= MOST_CHARACTERS:
-        return data
-    if isinstance(reply, RunStatus):
-        _fit_status(data)
-    elif isinstance(reply, PlanReply):
-        _fit_plan(data, home)
-    elif isinstance(reply, ExtensionList):
-        _fit_extensions(data)
-    else:
-        _drop_from_end(data, "runs")
-    return data
+    if _size(data) > MOST_CHARACTERS:
+        if isinstance(reply, RunStatus):
+            _fit_status(data)
+        elif isinstance(reply, PlanReply):
+            _fit_plan(data, home)
+        elif isinstance(reply, ExtensionList):
+            _fit_extensions(data)
+        else:
+            _drop_from_end(data, "runs")
+    return _finish(data)
 
 
 def fit_error(error: PawsError) -> dict[str, Any]:
     if not isinstance(error, PlanError):
         told = {"code": error.code, "message": shorten(str(error), MOST_CHARACTERS // 3)}
-        return {"error": told, "next": shorten(error.hint, EXCERPT) or "Mend the cause in `error`, and call again."}
+        advice = shorten(error.hint, EXCERPT) or "Mend the cause in `error`, and call again."
+        return _finish({"error": told, "next": advice})
     data = {
         "error": {"code": error.code, "message": "The plan is invalid, and nothing was called."},
         "diagnostics": [each.model_dump() for each in error.diagnostics],
         "next": "Mend each diagnostic, and call again with the whole plan.",
     }
     _fit_diagnostics(data)
-    return data
+    return _finish(data)
+
+
+def wire_safe(value: Any) -> Any:
+    """Half a character cannot be written as UTF-8, nor NaN as JSON. Either would cost the caller the whole reply."""
+    if isinstance(value, str):
+        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {wire_safe(key): wire_safe(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [wire_safe(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def shorten(value: Any, room: int) -> Any:
@@ -74,6 +90,26 @@ def shorten(value: Any, room: int) -> Any:
     return [item for _, item in shown] + ([mark] if len(shown) < len(items) else [])
 
 
+def _finish(data: dict[str, Any]) -> dict[str, Any]:
+    """Whatever is still too large gives way, largest first. The reply's own fields all stay."""
+    while (over := _size(data) - MOST_CHARACTERS) > 0:
+        holder, key = max(_free_parts(data), key=lambda each: _size(each[0][each[1]]))
+        before = _size(holder[key])
+        holder[key] = shorten(holder[key], min(max(before - over - ROOM_FOR_NOTES, before // 8), MOST_CHARACTERS // 2))
+        if _size(holder[key]) >= before:
+            holder[key] = type(holder[key])()
+    return dict(wire_safe(data))
+
+
+def _free_parts(record: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
+    for key, value in record.items():
+        if key in _RECORDS and value:
+            for inner in value if isinstance(value, list) else [value]:
+                yield from _free_parts(inner) if isinstance(inner, dict) else [(record, key)]
+        elif isinstance(value, str | list | dict):
+            yield record, key
+
+
 def _fit_status(data: dict[str, Any]) -> None:
     workspace, run_id = Path(data["workspace"]), data["run_id"]
     cuts: list[Cut] = []
@@ -94,7 +130,7 @@ def _fit_status(data: dict[str, Any]) -> None:
             cuts.append(Cut(what=what, file=_offer(workspace, what, holder[key])))
             holder[key] = _shorten_fields(holder[key])
     if events is not None:
-        cuts.append(Cut(what="each event", uri=f"paws://runs/{run_id}/events/SEQ"))
+        cuts.insert(0, Cut(what="each event", uri=f"paws://runs/{run_id}/events/SEQ"))
     data["cut"] = [cut.model_dump() for cut in cuts[:4]]
     if events and _drop_from_end(data, "events", keep=1):
         data["next"] = f"Call get_status with after_event={data['events'][-1]['seq']} for more events."
@@ -127,8 +163,8 @@ def _fit_plan(data: dict[str, Any], home: Home) -> None:
         data["aol"], data["cut"] = shorten(data["aol"], EXCERPT), [Cut(what="aol", file=whole).model_dump()]
     _fit_diagnostics(data)
     if data["brief"] and _size(data) > MOST_CHARACTERS:
-        whole = _offer(home.workspace(plan_id), "brief", data["brief"])
-        data["cut"] = [Cut(what="brief", file=whole).model_dump()]
+        whole = _offer(home.workspace(plan_id), "brief", data["brief"]) if plan_id else None
+        data["cut"] = [*data.get("cut", ()), Cut(what="brief", file=whole).model_dump()]
         data["brief"] = shorten(data["brief"], MOST_CHARACTERS - ROOM_FOR_NOTES - _size(data["diagnostics"]))
 
 
@@ -136,11 +172,14 @@ def _fit_diagnostics(data: dict[str, Any]) -> None:
     found = len(data["diagnostics"])
     if _size(data) > MOST_CHARACTERS:
         data["diagnostics"].sort(key=lambda each: each["severity"] != "error")
+        for each in data["diagnostics"]:
+            each.update({key: shorten(each[key], LONGEST_MESSAGE) for key in ("message", "hint")})
     if _drop_from_end(data, "diagnostics", keep=1):
         data["next"] = f"The first {len(data['diagnostics'])} of {found} diagnostics are shown. {data['next']}"
 
 
 def _fit_extensions(data: dict[str, Any]) -> None:
+    data["warnings"] = shorten(data["warnings"], EXCERPT)
     for extension in data["extensions"]:
         extension["tools"] = shorten(extension["tools"], MOST_CHARACTERS // 3 // len(data["extensions"]))
         for key in ("description", "problem"):

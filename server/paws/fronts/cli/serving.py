@@ -1,14 +1,99 @@
-"""The command that serves MCP."""
+"""The commands that serve MCP, and add to what is served."""
+
+import sys
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from paws.fronts.cli.shared import RunId, say, show, with_service
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from paws.service.core import Service
+
+LOOPBACK, USUAL_PORT = "127.0.0.1", 7296
+
+
+class Transport(StrEnum):
+    STDIO = "stdio"
+    HTTP = "http"
+    SSE = "sse"
+
 
 def register(app: typer.Typer) -> None:
-    app.command()(serve)
+    for command in (serve, token, save):
+        app.command()(command)
 
 
-def serve() -> None:
+def serve(
+    transport: Annotated[Transport, typer.Option(help="http and sse each serve both /mcp and /sse.")] = Transport.STDIO,
+    host: Annotated[str | None, typer.Option(help=f"The address to listen on; {LOOPBACK} if left out.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help=f"{USUAL_PORT} if left out; 0 takes a free one.")
+    ] = None,
+) -> None:
     """Serve MCP, for Claude Desktop and other hosts."""
-    from paws.fronts.mcp.stdio import serve_stdio
+    if transport != Transport.STDIO:
+        with_service(lambda service: _serve_network(service, host or LOOPBACK, USUAL_PORT if port is None else port))
+    elif host is not None or port is not None:
+        raise typer.BadParameter("stdio has no address. Add --transport http.", param_hint="--host and --port")
+    else:
+        from paws.fronts.mcp.stdio import serve_stdio
 
-    serve_stdio()
+        if sys.stdin and sys.stdin.isatty():
+            say("PAWS is waiting for MCP on standard input. `paws install` adds it to a host; Ctrl-D ends it.")
+        serve_stdio()
+
+
+async def _serve_network(service: "Service", host: str, port: int) -> None:
+    import asyncio
+    from contextlib import suppress
+
+    from paws.fronts.mcp.network import listen, serving
+    from paws.fronts.web.access import page_address
+    from paws.fronts.web.guard import is_loopback
+    from paws.service.bearer import bearer_token
+
+    # SIGTERM and Ctrl-C are how a server is meant to end.
+    with listen(host, port) as listener, suppress(asyncio.CancelledError):
+        secret = await asyncio.to_thread(bearer_token, service.home)
+        name = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host).strip("[]")
+        base = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+        async with serving(service, listener, host, secret):
+            say(f"PAWS serves MCP at {base}/mcp (Streamable HTTP) and {base}/sse (SSE).")
+            say("Clients send `Authorization: Bearer TOKEN`. `paws token` prints it.")
+            if sys.stderr.isatty():
+                say(f"The page is at {page_address(service.home, base)}")
+            else:
+                say(f"`paws ui --address {base}` prints the page's address.")
+            if not is_loopback(host):
+                say(f"It listens on {host} without encryption. Put it behind a TLS proxy or a tunnel.")
+            await asyncio.Event().wait()
+
+
+def token() -> None:
+    """Print the bearer token of the network transports, making one if there is none."""
+    from paws.service.bearer import bearer_token
+    from paws.state.home import Home
+
+    show(bearer_token(Home.locate()))
+
+
+def save(
+    run: RunId,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name of the new tool.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Replace a saved workflow of that name.")] = False,
+) -> None:
+    """Keep the plan of a run that succeeded, so that hosts see it as a tool."""
+
+    async def work(service: "Service") -> "Path":
+        from paws.fronts.mcp.tools import OWN_TOOLS
+        from paws.service.saving import save_workflow
+
+        return await save_workflow(service, run, name, taken=OWN_TOOLS, replace=replace)
+
+    file = with_service(work)
+    show(str(file))
+    say(f"Hosts now see it as the tool `{file.stem}`. `paws run` runs that file too.")

@@ -39,6 +39,16 @@ def read_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
     return arguments
 
 
+def read_inputs(properties: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """For a saved workflow. The plan itself converts what has a default, and reports what is missing or unknown."""
+    kinds = {name: schema["type"] for name, schema in properties.items()}
+    return {
+        name: _unpacked(value) if isinstance(kinds.get(name), list) else value
+        for name, value in given.items()
+        if value not in (None, "") and (name in kinds or value not in _BLANKS)
+    }
+
+
 def _is_blank(value: Any) -> bool:
     return value in _BLANKS or (isinstance(value, str) and value.strip() in ("", "null"))
 

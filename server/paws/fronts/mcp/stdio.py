@@ -4,7 +4,8 @@ import asyncio
 
 from mcp.server.stdio import stdio_server
 
-from paws.fronts.mcp.server import Door, build_server
+from paws.fronts.mcp.door import Door
+from paws.fronts.mcp.server import build_server
 
 
 def serve_stdio() -> None:
@@ -12,6 +13,6 @@ def serve_stdio() -> None:
 
 
 async def _serve() -> None:
-    async with Door(background=True) as door, stdio_server() as (reading, writing):
+    async with Door() as door, stdio_server() as (reading, writing):
         server = build_server(door)
         await server.run(reading, writing, server.create_initialization_options())

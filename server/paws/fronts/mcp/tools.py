@@ -1,9 +1,13 @@
 """The six tools, as a host's model sees them. Every type is written inline: hosts mishandle `$ref` and `anyOf`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mcp_types import Tool, ToolAnnotations
 
+if TYPE_CHECKING:
+    from paws.service.saved import Saved
+
+RUN_VIEW = "ui://paws/run.html"
 MOST_WAIT_SECONDS = 50
 USUAL_WAIT_SECONDS = 25
 
@@ -44,9 +48,23 @@ def _tool(
     schema = {"type": "object", "properties": properties} | ({"required": list(required)} if required else {})
     annotations = ToolAnnotations.model_validate({"read_only_hint": read_only, **hints})
     title = name.replace("_", " ").capitalize()
-    return Tool(name=name, title=title, description=description, input_schema=schema, annotations=annotations)
+    meta = _WITH_RUN_VIEW if name in ("run_workflow", "get_status", "approve") else None
+    return Tool(
+        name=name, title=title, description=description, input_schema=schema, annotations=annotations, _meta=meta
+    )
 
 
+def saved_tool(name: str, saved: "Saved") -> Tool:
+    controls = {key: schema for key, schema in RUN_CONTROLS.items() if key not in saved.properties}
+    tool = _tool(name, saved.description, saved.properties | controls, *saved.required)
+    return tool.model_copy(update={"title": saved.title, "meta": _WITH_RUN_VIEW})
+
+
+RUN_CONTROLS = {
+    "request_id": _text("Any unique text. Sending it again gives the same run, so a retry is safe."),
+    "wait_seconds": _wait(USUAL_WAIT_SECONDS),
+}
+_WITH_RUN_VIEW = {"ui": {"resourceUri": RUN_VIEW}}
 _RUN_ID = _text("The run's id.")
 _RESOURCES = _texts("Files or folders (absolute paths) or http(s) links that the job needs.")
 
@@ -74,10 +92,9 @@ TOOLS = (
             "prompt": _text("What the user wants done; it is planned and run in one go."),
             "resources": _RESOURCES,
             "inputs": {"type": "object", "description": "Values for the plan's USER INPUTS, by name."},
-            "request_id": _text("Any unique text. Sending it again gives the same run, so a retry is safe."),
             "from_run": _text("An earlier run whose finished steps are reused where their arguments are the same."),
             "redo": _texts('With from_run: steps to make again, such as "3.1[7]".'),
-            "wait_seconds": _wait(USUAL_WAIT_SECONDS),
+            **RUN_CONTROLS,
         },
     ),
     _tool(
@@ -127,3 +144,4 @@ TOOLS = (
         read_only=True,
     ),
 )
+OWN_TOOLS = {tool.name: tool for tool in TOOLS}

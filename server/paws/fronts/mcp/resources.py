@@ -1,0 +1,88 @@
+"""The resources: the language, the run view, and each run's plan, events and files."""
+
+import asyncio
+import base64
+from contextlib import suppress
+from typing import Any
+
+import mcp_types as types
+from mcp import MCPError
+from mcp.server import ServerRequestContext
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from paws.fronts.mcp.door import Door
+from paws.fronts.mcp.tools import RUN_VIEW
+from paws_schemas.errors import PawsError, UsageError
+
+APP_MEDIA_TYPE = "text/html;profile=mcp-app"
+NOT_FOUND_BEFORE_2026 = -32002
+PLANS_LISTED = 10
+
+_TEMPLATES = (
+    ("plan", "plan", "text/plain", "The plan that a run has now, in AOL."),
+    ("events", "events{?after}", "application/json", "A page of a run's log, with the address of the next."),
+    ("event", "events/{seq}", "application/json", "One event, with its large values whole."),
+    ("files", "files", "application/json", "The list of the files in a run's workspace."),
+    ("file", "files/{+path}", None, "A file in a run's workspace."),
+)
+
+
+async def list_resources(
+    door: Door, ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
+) -> types.ListResourcesResult:
+    from paws.service.fitting import wire_safe
+    from paws.service.status import list_runs
+
+    listed = [
+        ("paws://language", "language", "text/markdown", "How to write a plan in AOL."),
+        (RUN_VIEW, "run-view", APP_MEDIA_TYPE, "A run's live view, for hosts that show MCP Apps."),
+    ]
+    with suppress(PawsError):
+        for run in (await list_runs(await door.service(), PLANS_LISTED)).runs:
+            about = wire_safe(f"The plan of: {run.title}")
+            listed.append((f"paws://runs/{run.run_id}/plan", f"{run.run_id}.aol", "text/plain", about))
+    resources = [
+        types.Resource(uri=uri, name=name, mime_type=media_type, description=about)
+        for uri, name, media_type, about in listed
+    ]
+    return types.ListResourcesResult(resources=resources)
+
+
+async def list_templates(
+    ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
+) -> types.ListResourceTemplatesResult:
+    templates = [
+        types.ResourceTemplate(
+            name=name, uri_template="paws://runs/{run_id}/" + tail, mime_type=kind, description=about
+        )
+        for name, tail, kind, about in _TEMPLATES
+    ]
+    return types.ListResourceTemplatesResult(resource_templates=templates)
+
+
+async def read_resource(
+    door: Door, ctx: ServerRequestContext[Any], params: types.ReadResourceRequestParams
+) -> types.ReadResourceResult:
+    from paws.fronts.web.mcp_app import run_view_html
+    from paws.service.documents import Document, read_document
+    from paws.service.fitting import wire_safe
+
+    uri = params.uri
+    try:
+        if uri == RUN_VIEW:
+            document = Document(await asyncio.to_thread(run_view_html), APP_MEDIA_TYPE)
+        else:
+            document = await read_document(await door.service(), uri)
+    except PawsError as error:
+        code = types.INVALID_PARAMS if isinstance(error, UsageError) else types.INTERNAL_ERROR
+        if error.code.startswith("unknown_") and ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            code = NOT_FOUND_BEFORE_2026
+        raise MCPError(code, wire_safe(str(error)), {"uri": wire_safe(uri)}) from error
+    content, media_type = document.content, document.media_type
+    return types.ReadResourceResult(
+        contents=[
+            types.TextResourceContents(uri=uri, mime_type=media_type, text=content)
+            if isinstance(content, str)
+            else types.BlobResourceContents(uri=uri, mime_type=media_type, blob=base64.b64encode(content).decode())
+        ]
+    )

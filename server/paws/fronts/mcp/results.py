@@ -1,0 +1,35 @@
+"""Replies as tool results. Hosts differ in which they read, so the text and the structure hold the same."""
+
+import asyncio
+import base64
+import json
+from typing import Any
+
+import mcp_types as types
+
+from paws.service.core import Service
+from paws.service.fitting import fit, fit_error, wire_safe
+from paws.service.pictures import thumbnails
+from paws_schemas.errors import PawsError
+from paws_schemas.replies import Reply, RunStatus
+
+
+async def as_result(service: Service, reply: Reply, *, pictures: bool = True) -> types.CallToolResult:
+    result = _result(await asyncio.to_thread(fit, reply, service.home))
+    if pictures and isinstance(reply, RunStatus):
+        result.content += [
+            types.ImageContent(
+                data=base64.b64encode(jpeg).decode(), mime_type="image/jpeg", _meta={"paws/path": wire_safe(path)}
+            )
+            for path, jpeg in (await thumbnails(service, reply)).items()
+        ]
+    return result
+
+
+def as_error(error: PawsError) -> types.CallToolResult:
+    return _result(fit_error(error), is_error=True)
+
+
+def _result(data: dict[str, Any], *, is_error: bool = False) -> types.CallToolResult:
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=data, is_error=is_error)

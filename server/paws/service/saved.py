@@ -1,0 +1,148 @@
+"""The plans in PAWS_HOME/workflows, each as a tool. The first list of tools waits for this, so it imports little.
+
+A workflow is `NAME.aol`, or `NAME/NAME.aol` with its sub-plans and resources beside it. One whose paths climb out of
+its folder lies deeper, under as many `plan/` as it takes.
+"""
+
+import json
+import logging
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from paws.state.home import Home
+from paws.version import VERSION
+from paws_schemas.errors import PawsError
+
+if TYPE_CHECKING:
+    from paws_aol.plan import Input
+
+logger = logging.getLogger(__name__)
+
+LONGEST_NAME = 48
+DEEPER = "plan"
+CLASH_PREFIX = "saved_"
+NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]+")
+_STEPS_DESCRIBED = 8
+_DEFAULT_CHARACTERS = 200
+_ANYTHING = {"type": ["string", "number", "boolean", "object", "array"], "items": {}}
+_TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
+
+
+@dataclass(frozen=True)
+class Saved:
+    title: str
+    description: str
+    properties: dict[str, Any]
+    required: list[str]
+
+
+def find_saved(home: Home, taken: Collection[str] = ()) -> dict[str, Path]:
+    """By the name of its tool, which is the file's name as far as hosts and the other tools allow."""
+    found: dict[str, Path] = {}
+    files = [(NOT_IN_A_NAME.sub("_", file.stem)[:LONGEST_NAME], file) for file in _plan_files(home)]
+    for name, file in sorted(files, key=lambda each: (each[0] != each[1].stem or each[0] in taken, each)):
+        wanted = free = CLASH_PREFIX + name if name in taken else name
+        number = 1
+        while free in found:
+            number += 1
+            free = f"{wanted}_{number}"
+        found[free] = file
+    return found
+
+
+def saved_stamp(home: Home) -> list[str]:
+    """Changes when the list of tools may have."""
+    return [_stamp(file) for file in _plan_files(home)]
+
+
+def describe_saved(home: Home, taken: Collection[str] = ()) -> dict[str, Saved]:
+    """Leaves out those that cannot be read. Kept on disk, since loading the parser would slow every start."""
+    files = find_saved(home, taken)
+    cache, known, now, described = home.cache / "workflows.json", {}, {}, {}
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        known = {stamp: Saved(**each) for stamp, each in json.loads(cache.read_bytes()).items()} if files else {}
+    for name, file in files.items():
+        stamp = _stamp(file)
+        if saved := known.get(stamp) or _describe(file):
+            described[name] = now[stamp] = saved
+    if now != known:
+        with suppress(OSError):
+            home.cache.mkdir(exist_ok=True)
+            cache.write_text(json.dumps({stamp: vars(each) for stamp, each in now.items()}), encoding="ascii")
+    return described
+
+
+def _plan_files(home: Home) -> list[Path]:
+    files = []
+    for entry in _entries(home.workflows):
+        with suppress(OSError):
+            folder, file = entry, entry / f"{entry.name}.aol" if entry.is_dir() else entry
+            while not file.exists() and (folder := folder / DEEPER).is_dir():
+                file = folder / file.name
+            if file.suffix.lower() == ".aol" and file.is_file():
+                files.append(file)
+    return files
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(each for each in folder.iterdir() if not each.name.startswith("."))
+    except OSError:
+        return []
+
+
+def _stamp(file: Path) -> str:
+    try:
+        facts = file.stat()
+    except OSError:
+        return ""
+    return f"{VERSION} {file} {facts.st_mtime_ns} {facts.st_size}"
+
+
+def _describe(file: Path) -> Saved | None:
+    from paws.service.fitting import wire_safe
+    from paws_aol.aol_parser import parse_plan, read_plan_file
+
+    try:
+        plan = parse_plan(read_plan_file(file), lambda relative: read_plan_file(file.parent / relative))
+        properties = {each.name: _property(each) for each in plan.inputs}
+    except (PawsError, OSError):
+        _warn_once(file, _stamp(file))
+        return None
+    title = (plan.title or file.stem)[:200]
+    steps = "; ".join(step.description[:100] for step in plan.steps[:_STEPS_DESCRIBED] if step.description)
+    told = f'Run the saved workflow "{title}", and get its status as from run_workflow.'
+    description = f"{told} Its steps: {steps}." if steps else told
+    required = [each.name for each in plan.inputs if each.default is None]
+    return Saved(wire_safe(title), wire_safe(description), wire_safe(properties), required)
+
+
+@lru_cache(maxsize=256)
+def _warn_once(file: Path, stamp: str) -> None:
+    logger.warning("The saved workflow %s is left out of the tools. `paws check` on that file says why.", file)
+
+
+def _property(declared: "Input") -> dict[str, Any]:
+    from paws_aol.evaluate import EvaluationError, constant
+    from paws_aol.wording import abbreviate, show_value
+
+    default, usual = None, "Required."
+    if declared.default is not None:
+        usual = f"Default: {abbreviate(show_value(declared.default), _DEFAULT_CHARACTERS)}"
+        with suppress(EvaluationError):
+            default = constant(declared.default)
+    kind = _TYPES.get(type(default))
+    if declared.resource:
+        about = f"A file or folder (absolute path) or an http(s) link{'' if kind == 'string' else ', or several'}."
+        schema: dict[str, Any] = {"type": kind or ["string", "array"], "description": f"{about} {usual}"}
+        return schema if kind == "string" else {**schema, "items": {"type": "string"}}
+    schema = {**({"type": kind} if kind else _ANYTHING), "description": usual}
+    if isinstance(default, list):
+        kinds = {_TYPES.get(type(item)) for item in default}
+        schema["items"] = {"type": kinds.pop()} if len(kinds) == 1 and not kinds & {None, "array"} else _ANYTHING
+    return schema
