@@ -43,7 +43,7 @@ class EventType(StrEnum):
     OBSERVATION = "OBSERVATION"  # attempt, tool, value, files, key, checks, repeatable
     FACT = "FACT"  # slot, value, detail, error, tokens
     SUCCESS = "SUCCESS"  # attempt, tool, value, files, key, checks, undo, reused, inherited, edited
-    FAILURE = "FAILURE"  # attempt, kind, code, message, line, repeatable, retry_after, needs_user
+    FAILURE = "FAILURE"  # attempt, kind, code, message, line, repeatable, retry_after, needs_user, key_in_doubt
     IN_DOUBT = "IN_DOUBT"  # attempt, message
     SKIPPED = "SKIPPED"  # value, key, reused
     TIMER_SET = "TIMER_SET"  # slot, until, description, attempt

@@ -143,6 +143,13 @@ async def test_an_unknown_outcome_that_is_not_safe_asks_whatever_the_remedies(
     assert len({call.idempotency_key for call in tools.calls}) == 1
 
 
+async def test_a_retry_keeps_the_key_for_as_long_as_the_outcome_is_unknown(engine, tools):
+    tools.script("x", UNKNOWN, Fails("It is restarting.", code="not_sent"), Fails("No."), "ok", repeatable=True)
+    assert (await engine.run(step())).results == {"v": "ok"}
+    keys = [call.idempotency_key for call in tools.calls]
+    assert keys[0] == keys[1] == keys[2] != keys[3]
+
+
 async def test_with_no_judge_a_judged_check_asks_and_never_passes_by_default(engine, tools):
     status = await engine.run(
         step('WITH value: "hi"', 'CHECK v satisfies "polite"', "IF it fails THEN skip", tool="read")

@@ -203,7 +203,8 @@ async def test_an_edited_resource_is_taken_again(engine, studio, tmp_path):
     )
     first, _, _ = await film(engine, aol=aol, file=tmp_path / "plan.aol")
     source.write_text("newer", encoding="utf-8")
-    second, content, called = await film(engine, from_run=first.run_id)
+    assert (await engine.run(from_run=first.run_id)).questions[0].human_only
+    second, content, called = await film(engine, from_run=first.run_id, cwd=tmp_path)
     assert (content, called) == ("newer", ["1"])
     source.unlink()
     assert (await film(engine, from_run=second.run_id))[1:] == ("newer", [])

@@ -19,6 +19,7 @@ from paws.executor.opening import look_over_files, scope_for, take_resources
 from paws.executor.outcomes import Failure, Output, Settled
 from paws.executor.ports import Ports
 from paws.executor.remedies import BAD_ARGUMENTS, Attempt, Remedies
+from paws.executor.reuse import hash_of
 from paws.executor.revising import first_plan, first_proposal
 from paws.executor.run import Frame, Run
 from paws.executor.sending import Order, Sending
@@ -182,6 +183,7 @@ async def _run_call(here: Here, call: aol.Call) -> None:
         here.finish(here.past.outcome)
         return
     remedies, key = Remedies(here, call), ""
+    doubts: dict[str, str | None] = {}
     attempt: Attempt | Settled = remedies.first_attempt()
     while isinstance(attempt, Attempt):
         # Observe: what does the log already hold of this attempt?
@@ -203,9 +205,16 @@ async def _run_call(here: Here, call: aol.Call) -> None:
         if not result and isinstance(attempt.target, aol.PlanPath):
             result = await _run_sub_plan(here, call, attempt, arguments, timeout, remedies)
         elif not result and isinstance(tool := attempt.target, aol.ToolName):
-            access = here.frame.rights.get(tool.extension)
             order = Order(
-                attempt.number, tool, arguments, access, key, timeout, call.needs_approval, call.safe_to_repeat
+                attempt.number,
+                tool,
+                arguments,
+                here.frame.rights.get(tool.extension),
+                key,
+                timeout,
+                call.needs_approval,
+                call.safe_to_repeat,
+                doubts.get(hash_of([str(tool), arguments])) if doubts else None,
             )
             result = await Sending(here, order).attempt()
 
@@ -216,6 +225,7 @@ async def _run_call(here: Here, call: aol.Call) -> None:
 
         # Log, and after a failure let the remedies say what comes next.
         if isinstance(result, Failure):
+            doubts[hash_of([str(attempt.target), arguments])] = result.key_in_doubt
             if not logged_failure:
                 calls.log_failure(here, attempt.number, result)
             calls.bind(here, call, output.payload["value"] if output else None)

@@ -31,6 +31,8 @@ class Failure:
     retry_after: float | None = None
     needs_user: bool = False
     line: int | None = None
+    key_in_doubt: str | None = None
+    """The idempotency key of a sending that may have taken effect. The same call again must carry the same key."""
 
     @classmethod
     def load(cls, payload: Payload) -> "Failure":

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -22,6 +22,7 @@ from paws_schemas.errors import PawsError
 from paws_schemas.events import UNDO_PREFIX, EventType, Payload
 
 MOST_RESENDS = 2
+TOOL_ERROR = "tool_error"
 PROGRESS_GAP_SECONDS = 1.0
 CANCELLED_IN_FLIGHT = "The call was cancelled in flight."
 
@@ -37,6 +38,7 @@ class Order:
     timeout: float | None = None
     needs_approval: bool = False
     safe_to_repeat: bool = False
+    key_in_doubt: str | None = None
 
 
 async def call_off_remote_calls(run: Run) -> None:
@@ -59,10 +61,17 @@ class Sending:
         self._arguments = order.arguments
         self._repeatable = order.safe_to_repeat
         self._approved = False
+        self._key_in_doubt = order.key_in_doubt
         self._next_report = self._sent_at = 0.0
         self._asking: asyncio.Lock | None = None
 
     async def attempt(self) -> Output | Settled | Failure:
+        result = await self._attempt()
+        if isinstance(result, Failure) and result.code != TOOL_ERROR:
+            return replace(result, key_in_doubt=self._key_in_doubt)
+        return result
+
+    async def _attempt(self) -> Output | Settled | Failure:
         here, order, tools = self._here, self._order, self._run.ports.tools
         if self._past.start and (receipt := _open_receipt(self._past, self._run)):
             self._arguments, self._repeatable = self._past.start["arguments"], receipt["repeatable"]
@@ -72,6 +81,8 @@ class Sending:
             self._past.in_flight, self._past.doubt = False, result.error
             here.log(EventType.IN_DOUBT, {"attempt": order.number, "message": result.error})
         idempotency_key, doubt = self._take_stock()
+        if doubt:
+            self._key_in_doubt = idempotency_key
         remote = tools.is_remote(order.tool.extension)
         try:
             describing = tools.describe(order.tool)
@@ -90,7 +101,7 @@ class Sending:
             result = await (self._send_away(spec, idempotency_key) if remote else self._send(idempotency_key))
             if result.outcome != "unknown":
                 return await self._read(result, spec.read_only)
-            doubt = result.error
+            doubt, self._key_in_doubt = result.error, idempotency_key
             here.log(EventType.IN_DOUBT, {"attempt": order.number, "message": doubt})
 
     def _take_stock(self) -> tuple[str, str]:
@@ -100,6 +111,8 @@ class Sending:
             if past.in_flight:
                 here.log(EventType.IN_DOUBT, {"attempt": order.number, "message": STOPPED_IN_FLIGHT})
             return past.start["idempotency_key"], past.doubt or STOPPED_IN_FLIGHT
+        if order.key_in_doubt:
+            return order.key_in_doubt, ""
         seed = f"{self._run.ports.log.run_id}|{self._run.journal.revision}|{here.address}|{order.number}"
         key = str(UUID(bytes=hashlib.blake2b(seed.encode(), digest_size=16).digest(), version=4))
         earlier = self._run.journal.earlier.get(here.address)
@@ -262,7 +275,7 @@ class Sending:
         if result.tokens:
             here.log(EventType.TOKENS_USED, {"tokens": result.tokens})
         if result.outcome == "failed":
-            code = result.code or "tool_error"
+            code = result.code or TOOL_ERROR
             return Failure("call", code, result.error, self._repeatable, result.retry_after, result.needs_user)
         output = {"attempt": self._order.number, "tool": str(self._order.tool), "value": result.value}
         # A tool that writes may have changed or moved the files that it was given.

@@ -65,13 +65,14 @@ def circumstances_of(setup: Setup, request: Request, earlier: Circumstances | No
             hint = "Give the whole path of a file or folder, or an http(s) link."
             raise UsageError("missing_resource", f"The resource {source} does not exist.", hint)
     folder = request.file.resolve().parent if request.file else earlier.folder
-    trusted = [*([str(folder)] if request.file else []), *(each for each in resources if request.cwd)]
+    # What a person vouched for in a shell does not pass to an agent that builds on their run.
+    trusted = [*([str(folder)] if request.file else []), *([*earlier.trusted, *resources] if request.cwd else [])]
     return Circumstances(
         folder=folder,
         prompt=setup.masker.text(request.prompt or earlier.prompt),
         inputs={**earlier.inputs, **setup.masker.value(dict(request.inputs))},
         resources=resources or earlier.resources,
-        trusted=list(dict.fromkeys([*earlier.trusted, *(each for each in trusted if not is_link(each))])),
+        trusted=[each for each in dict.fromkeys(trusted) if not is_link(each)],
         sub_plans={} if request.file else earlier.sub_plans,
         taken=earlier.taken,
         by_planner=earlier.by_planner and request.aol is None,

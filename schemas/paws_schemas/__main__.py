@@ -1,0 +1,34 @@
+"""`python -m paws_schemas FOLDER` writes the JSON Schemas of the configuration and the replies."""
+
+import json
+import sys
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from paws_schemas.catalog import Catalog
+from paws_schemas.config import Config
+from paws_schemas.replies import Event, ExtensionList, PlanReply, RunList, RunStatus
+
+MODELS: dict[str, type[BaseModel]] = {
+    "catalog": Catalog,
+    "config": Config,
+    "event": Event,
+    "extension-list": ExtensionList,
+    "plan-reply": PlanReply,
+    "run-list": RunList,
+    "run-status": RunStatus,
+}
+
+
+def schema_files() -> dict[str, str]:
+    return {f"{name}.json": json.dumps(model.model_json_schema(), indent=2) + "\n" for name, model in MODELS.items()}
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    folder = Path(sys.argv[1])
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in schema_files().items():
+        (folder / name).write_text(text, encoding="utf-8", newline="\n")
