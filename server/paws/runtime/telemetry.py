@@ -46,7 +46,7 @@ class _RunSpans:
                 self._run.set_attribute("paws.state", _STATES[event.type])
                 if event.type == EventType.RUN_FAILED:
                     self._run.set_status(StatusCode.ERROR, event.payload["error"]["code"])
-        except Exception:  # a span processor is somebody else's code, in the middle of the run
+        except Exception:  # the tracer is somebody else's code, in the middle of the run
             logger.warning("Tracing failed for run %s", self._run_id, exc_info=True)
 
     def end(self) -> None:

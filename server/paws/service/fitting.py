@@ -25,7 +25,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def fit(reply: Reply, home: Home) -> dict[str, Any]:
     data = reply.as_json()
-    if _size(data) > MOST_CHARACTERS:
+    if not _fits(data, MOST_CHARACTERS):
         if isinstance(reply, RunStatus):
             _fit_status(data)
         elif isinstance(reply, PlanReply):
@@ -64,7 +64,7 @@ def wire_safe(value: Any) -> Any:
 
 def shorten(value: Any, room: int) -> Any:
     """The start of a value, in the same shape, in about `room` characters, with each cut marked."""
-    if _size(value) <= room:
+    if _fits(value, room):
         return value
     if isinstance(value, str):
         kept = value[:room]
@@ -118,15 +118,15 @@ def _fit_status(data: dict[str, Any]) -> None:
     for holder in [data["error"] or {"message": ""}, *data["questions"]]:
         holder["message"] = shorten(holder["message"], LONGEST_MESSAGE)
     for step in data["active"]:
-        step["description"] = shorten(step["description"], 200)
-    data["title"], data["warnings"] = shorten(data["title"], 400), [shorten(each, 400) for each in data["warnings"]]
+        step.update({key: shorten(step[key], 300) for key in ("description", "progress")})
+    data["title"], data["warnings"] = shorten(data["title"], 400), shorten(data["warnings"], 2 * EXCERPT)
     # The page of events and the later questions give way last, by getting fewer and not by being cut.
     events, questions = data.get("events"), data["questions"]
     core = {**data, "events": events[:1] if events else None, "questions": questions[:3]}
     holders = [("results", "results", data), *((f"details of {q['question_id']}", "details", q) for q in questions)]
     for what, key, holder in sorted(holders, key=lambda each: -_size(each[2][each[1]])):
-        crowded = _size({**core, "results": data["results"]}) > MOST_CHARACTERS - ROOM_FOR_NOTES
-        if _size(holder[key]) > EXCERPT and (crowded or not (holder is data or holder in questions[:3])):
+        crowded = not _fits({**core, "results": data["results"]}, MOST_CHARACTERS - ROOM_FOR_NOTES)
+        if not _fits(holder[key], EXCERPT) and (crowded or not (holder is data or holder in questions[:3])):
             cuts.append(Cut(what=what, file=_offer(workspace, what, holder[key])))
             holder[key] = _shorten_fields(holder[key])
     if events is not None:
@@ -137,7 +137,7 @@ def _fit_status(data: dict[str, Any]) -> None:
     _drop_from_end(data, "questions", keep=1)
     _drop_from_end(data, "active")
     for question in data["questions"]:
-        if _size(data) > MOST_CHARACTERS:
+        if not _fits(data, MOST_CHARACTERS):
             question["details"] = shorten(question["details"], MOST_CHARACTERS // 2)
 
 
@@ -170,7 +170,7 @@ def _fit_plan(data: dict[str, Any], home: Home) -> None:
 
 def _fit_diagnostics(data: dict[str, Any]) -> None:
     found = len(data["diagnostics"])
-    if _size(data) > MOST_CHARACTERS:
+    if not _fits(data, MOST_CHARACTERS):
         data["diagnostics"].sort(key=lambda each: each["severity"] != "error")
         for each in data["diagnostics"]:
             each.update({key: shorten(each[key], LONGEST_MESSAGE) for key in ("message", "hint")})
@@ -182,11 +182,11 @@ def _fit_extensions(data: dict[str, Any]) -> None:
     data["warnings"] = shorten(data["warnings"], EXCERPT)
     for extension in data["extensions"]:
         extension["tools"] = shorten(extension["tools"], MOST_CHARACTERS // 3 // len(data["extensions"]))
-        for key in ("description", "problem"):
+        for key in ("description", "problem", "remedy", "warnings"):
             extension[key] = shorten(extension[key], 300)
     for tool in data.get("tools", ()):
         tool.update({key: shorten(tool[key], 3 * EXCERPT) for key in ("description", "input_schema", "output_schema")})
-    if ("tools" in data and _drop_from_end(data, "tools", keep=1)) | _drop_from_end(data, "extensions"):
+    if ("tools" in data and _drop_from_end(data, "tools", keep=1)) | _drop_from_end(data, "extensions", keep=1):
         data["next"] = "The list is cut: call list_extensions with a `query`, such as a tool's name, for the others."
 
 
@@ -195,6 +195,17 @@ def _drop_from_end(data: dict[str, Any], key: str, keep: int = 0) -> bool:
     while over > 0 and len(items) > keep:
         over -= _size(items.pop())
     return len(items) < before
+
+
+def _fits(value: Any, room: int) -> bool:
+    """Gives up on a large value after a look at its start."""
+    least, waiting = 0, [value]
+    while waiting and least <= room:
+        item = waiting.pop()
+        least += len(item) if isinstance(item, str | list | dict) else 0
+        if isinstance(item, list | dict) and least <= room:
+            waiting.extend(item.values() if isinstance(item, dict) else item)
+    return least <= room and _size(value) <= room
 
 
 def _size(value: Any) -> int:
