@@ -169,7 +169,8 @@ class Delivery:
             await asyncio.sleep(FIRST_LOOK_SECONDS / 2)
 
     async def _lost(self) -> ExecutionResult:
-        await call_off(self._link, self._depot, self._id)
+        # Should it turn up again, it must not go on beside a resend.
+        await self._depot.note(self._id, CALLED_OFF, "yes")
         cause = f"The worker that had {self._tool} was lost."
         if self._trouble:
             cause = f"The worker that had {self._tool} gave it up. {self._trouble}"

@@ -45,7 +45,7 @@ class NoWorker(ConfigError):
 class Dispatcher:
     def __init__(self, settings: TemporalConfig, config: Config, home: Home, provider: Provider) -> None:
         self._settings, self._config, self._home, self._provider = settings, config, home, provider
-        self._link = Link(settings, provider)
+        self._link = Link(settings, provider, quiet=True)
         self._roll_calls: dict[str, tuple[float, bool]] = {}
         self._calling_roll: dict[str, asyncio.Lock] = {}
 

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from temporalio.client import Client
+from temporalio.runtime import Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode, TLSConfig
 
 from paws.security.provider import Provider
@@ -34,8 +36,8 @@ class Down(PawsError):
 
 
 class Link:
-    def __init__(self, settings: TemporalConfig, provider: Provider) -> None:
-        self.settings, self._provider = settings, provider
+    def __init__(self, settings: TemporalConfig, provider: Provider, *, quiet: bool) -> None:
+        self.settings, self._provider, self._quiet = settings, provider, quiet
         self._client: Client | None = None
         self._connecting = asyncio.Lock()
 
@@ -72,6 +74,7 @@ class Link:
                     api_key=key or None,
                     tls=tls,
                     connect_timeout=CONNECT_TIMEOUT,
+                    runtime=_quiet_runtime() if self._quiet else None,
                 )
             except (RuntimeError, ValueError) as error:
                 refused = isinstance(error, ValueError) or any(word in str(error) for word in _REFUSALS)
@@ -107,6 +110,12 @@ class Link:
             return Down("temporal_unreachable", f"{where} cannot be reached: {_gist(cause)}.", hint)
         hint = "Check temporal.address, temporal.namespace and temporal.apiKey."
         return ConfigError("temporal_refused", f"{where} refused: {cause[:300].rstrip('.')}.", hint)
+
+
+@cache
+def _quiet_runtime() -> Runtime:
+    """The SDK's own log goes straight to the console, where PAWS may be speaking MCP or printing JSON."""
+    return Runtime(telemetry=TelemetryConfig(logging=None))
 
 
 def _gist(cause: str) -> str:

@@ -77,7 +77,7 @@ async def _prepare(bench: Bench, names: Collection[str]) -> list[Worker]:
         for warning in offer.spec.warnings:
             logger.warning("%s", warning)
     await bench.depot.prove()
-    link = Link(setup.temporal, setup.provider)
+    link = Link(setup.temporal, setup.provider, quiet=False)
 
     async def greet(client: Client) -> Client:
         await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=client.namespace))

@@ -1,0 +1,1 @@
+"""How calls scale over a fleet, and what each one costs."""
