@@ -29,7 +29,8 @@ def extensions_of(home: Path, name: str) -> list[psutil.Process]:
 
 
 def is_running(process: psutil.Process) -> bool:
+    """A zombie is not, once the last of its threads has gone too."""
     try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
     except psutil.Error:
         return False

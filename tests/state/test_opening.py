@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 import sqlite3
 from contextlib import closing
@@ -38,6 +39,16 @@ async def refusal(home):
     assert contents(home) == before
     assert "has not been touched" in refused.value.hint
     return refused.value
+
+
+async def test_many_who_open_a_new_store_at_once_migrate_it_once(tmp_path):
+    for number in range(10):
+        stores = await asyncio.gather(*(Store.open(Home(tmp_path / str(number))) for _ in range(8)))
+        await asyncio.gather(
+            *(each.initialize_state(f"run-{id(each)}", {"title": "", "plan": None}) for each in stores)
+        )
+        await asyncio.gather(*(each.close() for each in stores))
+        assert query(stores[0].home, "SELECT count(*), journal_mode FROM runs, pragma_journal_mode") == [(8, "wal")]
 
 
 async def test_a_migrated_store_keeps_its_runs_and_has_the_schema_of_a_new_one(home, tmp_path, monkeypatch):

@@ -139,13 +139,15 @@ def _came_from(token: str, process: "psutil.Process", leader: int, started: floa
 
 
 def _await_exit(processes: "set[psutil.Process]") -> None:
-    """An orphan stays a zombie where nothing reaps it, as in many containers, and a zombie does nothing."""
+    """An orphan stays a zombie where nothing reaps it, as in many containers, and does nothing without threads."""
     import psutil
 
     deadline = time.monotonic() + LEFTOVER_EXIT_SECONDS
     for process in processes:
         with suppress(psutil.Error):
-            while process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+            while (
+                process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+            ) and time.monotonic() < deadline:
                 time.sleep(0.01)
 
 
