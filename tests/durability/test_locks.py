@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.chaos.processes import is_running
 from paws.client.parentage import PARENT_ENV
-from paws.runtime.ownership import Owner, bury, is_alive
+from paws.runtime.ownership import Owner, bury, is_alive, is_held
 from paws.state.home import Home
 
 ORPHAN = "import os, time\nif not os.fork(): print(os.getpid(), flush=True); time.sleep(600)"
@@ -26,7 +26,7 @@ def test_those_who_look_at_a_dead_owner_together_all_see_it_dead(home):
     living = Owner(home)
     with ThreadPoolExecutor(8) as pool:
         assert not any(pool.map(lambda _: is_alive(home, "1-dead"), range(2000)))
-        assert all(pool.map(lambda _: is_alive(home, living.token), range(50)))
+        assert all(pool.map(lambda _: is_held(home.locks / f"owner-{living.token}.lock"), range(50)))
     living.close()
 
 

@@ -74,6 +74,16 @@ async def test_a_run_does_not_go_to_rest_past_a_signal_that_it_has_not_seen(stor
     assert (await store.find("run-1")).owner is None
 
 
+async def test_the_end_of_a_run_wakes_those_who_wait_for_it_and_not_those_who_wait_for_another(store):
+    log = await store.initialize_state("run-1", ZERO, owner="me")
+    *woken, other = (asyncio.create_task(store.wait_for_news(600, name)) for name in ("run-1", "run-1", None, "run-2"))
+    log.append_event(EventType.RUN_SUCCEEDED, None, {"results": {}})
+
+    await asyncio.wait_for(asyncio.gather(*woken), 60)
+    assert not other.done()
+    other.cancel()
+
+
 async def test_nothing_is_appended_after_an_event_that_could_not_be(store):
     log = await store.initialize_state("run-1", ZERO, owner="me")
     log.workspace.touch()  # so that a large value has nowhere to go

@@ -20,6 +20,8 @@ LEFTOVER_EXIT_SECONDS = 5
 GLANCE_SECONDS = 0.004  # for another process that is only looking at the same lock
 START_TIME_TOLERANCE_SECONDS = 2  # the system reports start times against a clock that may since have been set
 
+_held_here: set[str] = set()
+
 
 class Owner:
     def __init__(self, home: Home) -> None:
@@ -33,6 +35,7 @@ class Owner:
         except OSError as error:
             message = f"PAWS cannot write to {home.locks}: {error.strerror}."
             raise StoreError("home_unusable", message, "Make that folder writable, and free some space.") from error
+        _held_here.add(self.token)
 
     def note_child(self, pid: int) -> None:
         """So that whoever takes over from this process can end what it left running."""
@@ -45,6 +48,7 @@ class Owner:
             file.write(f"<{pid} {psutil.Process(pid).create_time():.3f}>\n")
 
     def close(self) -> None:
+        _held_here.discard(self.token)
         self._lock.release()
         _forget(self._home, self.token)
 
@@ -72,7 +76,7 @@ def is_held(path: Path) -> bool:
 
 
 def is_alive(home: Home, token: str | None) -> bool:
-    return token is not None and is_held(_lock_file(home, token))
+    return token is not None and (token in _held_here or is_held(_lock_file(home, token)))
 
 
 def bury(home: Home, token: str) -> None:

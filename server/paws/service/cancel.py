@@ -22,5 +22,5 @@ async def cancel_workflow(
         await service.revive(run)
         if time.monotonic() >= deadline:
             break
-        await service.store.wait_for_news(POLL_SECONDS)
+        await service.store.wait_for_news(POLL_SECONDS, run.run_id)
     return await get_status(service, run_id)

@@ -58,7 +58,7 @@ async def await_status(
                 break
         elif is_new:
             deadline = min(deadline, time.monotonic() + SETTLE_SECONDS)
-        await service.store.wait_for_news(min(left, POLL_SECONDS))
+        await service.store.wait_for_news(min(left, POLL_SECONDS), run_id)
         snapshot = await _snapshot(service, run_id)
         run = snapshot.run
         if (_is_put_aside(run) and run.last_seq > old_news) or _lasting_fault(service, run, started):
@@ -89,7 +89,7 @@ async def follow(service: Service, run_id: str) -> AsyncGenerator[RunStatus, Non
         if snapshot.run.view.ended:
             return
         await service.revive(snapshot.run)
-        await service.store.wait_for_news(POLL_SECONDS)
+        await service.store.wait_for_news(POLL_SECONDS, snapshot.run.run_id)
 
 
 def needs_no_process(status: RunStatus) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from paws_schemas.errors import StoreError
@@ -36,39 +37,39 @@ class Home:
                 "Make that folder writable, or set PAWS_HOME to one that is.",
             ) from error
 
-    @property
+    @cached_property
     def config(self) -> Path:
         return self.root / "config.json"
 
-    @property
+    @cached_property
     def database(self) -> Path:
         return self.root / "paws.db"
 
-    @property
+    @cached_property
     def reserve(self) -> Path:
         return self.root / "reserve"
 
-    @property
+    @cached_property
     def vault(self) -> Path:
         return self.root / "vault.json"
 
-    @property
+    @cached_property
     def workspaces(self) -> Path:
         return self.root / "workspace"
 
-    @property
+    @cached_property
     def workflows(self) -> Path:
         return self.root / "workflows"
 
-    @property
+    @cached_property
     def locks(self) -> Path:
         return self.root / "locks"
 
-    @property
+    @cached_property
     def logs(self) -> Path:
         return self.root / "logs"
 
-    @property
+    @cached_property
     def cache(self) -> Path:
         return self.root / "cache"
 

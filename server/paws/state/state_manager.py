@@ -15,6 +15,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from paws.state import payloads
 from paws.state.database import Database, transaction
@@ -125,7 +126,7 @@ class Store:
         self._writer: asyncio.Task[None] | None = None
         self._watched: dict[int, EventLog] = {}
         self._watcher: asyncio.Task[None] | None = None
-        self._news = asyncio.Event()
+        self._news: WeakValueDictionary[str | None, asyncio.Event] = WeakValueDictionary()
 
     @classmethod
     async def open(cls, home: Home) -> "Store":
@@ -179,11 +180,12 @@ class Store:
                 return
             after = page[-1].seq
 
-    async def wait_for_news(self, seconds: float) -> None:
-        """Sleep, but wake as soon as this process records a question or the end of a run."""
+    async def wait_for_news(self, seconds: float, run_id: str | None = None) -> None:
+        """Sleep, but wake as soon as this process records a question or the end of that run, or of any."""
+        news = self._news.setdefault(run_id, asyncio.Event())
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self._news.wait()
+                await news.wait()
 
     async def collect_signals(self) -> None:
         if self._watched:
@@ -232,8 +234,9 @@ class Store:
             batch.log._deliver(batch.signals)
         batch.done.set()
         if any(event.type in _NEWS for event in batch.events):
-            self._news.set()
-            self._news = asyncio.Event()
+            for subject in (batch.log.run_id, None):
+                if news := self._news.pop(subject, None):
+                    news.set()
 
 
 def unknown_run(run_id: str) -> UsageError:
