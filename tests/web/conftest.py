@@ -54,7 +54,7 @@ async def browser():
 @pytest.fixture
 async def tab(browser):
     """A test fails if a script of the page throws."""
-    context, thrown = await browser.new_context(), []
+    context, thrown = await browser.new_context(reduced_motion="reduce"), []
     context.set_default_timeout(PATIENCE_MS)
     context.on("weberror", lambda error: thrown.append(error.error))
     yield await context.new_page()

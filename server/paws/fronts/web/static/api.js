@@ -27,7 +27,9 @@ export function sourceFor(runId) {
     async events(seqs) {
       const events = [];
       for (let start = 0; start < seqs.length; start += EVENTS_A_REQUEST) {
-        events.push(...(await call(`runs/${id}/events?seq=${seqs.slice(start, start + EVENTS_A_REQUEST).join("&seq=")}`)));
+        events.push(
+          ...(await call(`runs/${id}/events?seq=${seqs.slice(start, start + EVENTS_A_REQUEST).join("&seq=")}`)),
+        );
       }
       return events;
     },
@@ -35,8 +37,10 @@ export function sourceFor(runId) {
     cancel: () => call(`runs/${id}/cancel`, {}),
     resume: () => call(`runs/${id}/resume`, {}),
     // Asking twice, after a lost reply, gives the same run.
-    redo: async (address) => (await call(`runs/${id}/redo`, { redo: [address], request_id: `page ${visit} ${address}` })).run_id,
+    redo: async (address) =>
+      (await call(`runs/${id}/redo`, { redo: [address], request_id: `page ${visit} ${address}` })).run_id,
     open: (other) => (location.hash = `run=${encodeURIComponent(other)}`),
-    fileUrl: (path, version) => `files/${id}/${path.toWellFormed().split("/").map(encodeURIComponent).join("/")}?v=${version}`,
+    fileUrl: (path, version) =>
+      `files/${id}/${path.toWellFormed().split("/").map(encodeURIComponent).join("/")}?v=${version}`,
   };
 }

@@ -18,7 +18,12 @@ export function badge(runState) {
 }
 
 export function meter({ done, total }, runState) {
-  return el("progress", { max: total || 1, value: done, "aria-label": "Steps done", "data-state": RUN_STATES[runState][0] });
+  return el("progress", {
+    max: total || 1,
+    value: done,
+    "aria-label": "Steps done",
+    "data-state": RUN_STATES[runState][0],
+  });
 }
 
 export function stepsDone({ done, total }) {

@@ -1,7 +1,14 @@
 // What each decision is called, and the fields that it takes.
 import { el } from "./dom.js";
 
-const WORDS = { approve: "Approve", reject: "Reject", answer: "Answer", retry: "Try again", skip: "Skip the step", replan: "Revise the plan" };
+const WORDS = {
+  approve: "Approve",
+  reject: "Reject",
+  answer: "Answer",
+  retry: "Try again",
+  skip: "Skip the step",
+  replan: "Revise the plan",
+};
 const WORDS_BY_KIND = {
   approval: { replan: "Ask for changes" },
   escalation: { approve: "Keep the output", answer: "Give the output" },
@@ -34,7 +41,10 @@ function valueForm({ kind }) {
   const box = textBox();
   const isJson = el("input", { type: "checkbox" });
   return {
-    nodes: [field(kind === "input" ? "Your answer" : "The step's output", box), el("label.choice", isJson, "Read it as JSON: a number, list or record")],
+    nodes: [
+      field(kind === "input" ? "Your answer" : "The step's output", box),
+      el("label.choice", isJson, "Read it as JSON: a number, list or record"),
+    ],
     read: () => ({ value: isJson.checked ? fromJson(box.value, "The answer") : box.value || undefined }),
   };
 }
@@ -43,7 +53,9 @@ function valueForm({ kind }) {
 function controlFor(name, spec) {
   const choices = spec.enum?.map((each) => ({ const: each })) ?? spec.oneOf;
   if (Array.isArray(choices)) {
-    const options = choices.map((each) => el("option", { selected: each.const === spec.default }, String(each.title ?? each.const)));
+    const options = choices.map((each) =>
+      el("option", { selected: each.const === spec.default }, String(each.title ?? each.const)),
+    );
     const select = el("select", el("option"), options);
     return [select, () => choices[select.selectedIndex - 1]?.const];
   }
@@ -52,14 +64,20 @@ function controlFor(name, spec) {
     return [box, () => box.checked];
   }
   const isText = (spec.type ?? "string") === "string";
-  const input = el("input", { type: "text", value: isText ? spec.default : JSON.stringify(spec.default), placeholder: !isText && spec.type });
+  const input = el("input", {
+    type: "text",
+    value: isText ? spec.default : JSON.stringify(spec.default),
+    placeholder: !isText && spec.type,
+  });
   return [input, () => (input.value === "" ? undefined : isText ? input.value : fromJson(input.value, name))];
 }
 
 function schemaForm({ properties }) {
   const fields = Object.entries(properties ?? {}).map(([name, spec]) => [name, spec, ...controlFor(name, spec)]);
   return {
-    nodes: fields.map(([name, spec, control]) => field([spec.title ?? name, spec.description].filter(Boolean).join(": "), control)),
+    nodes: fields.map(([name, spec, control]) =>
+      field([spec.title ?? name, spec.description].filter(Boolean).join(": "), control),
+    ),
     read: () => ({ value: Object.fromEntries(fields.map(([name, , , read]) => [name, read()])) }),
   };
 }
@@ -68,8 +86,14 @@ function retryForm() {
   const [feedback, changes] = [textBox(), textBox("", 2, "textarea.code")];
   changes.placeholder = '{"seed": 2}';
   return {
-    nodes: [field("What should be different? (optional)", feedback), field("Arguments to change, as JSON (optional)", changes)],
-    read: () => ({ feedback: feedback.value || undefined, value: changes.value.trim() ? fromJson(changes.value, "The change") : undefined }),
+    nodes: [
+      field("What should be different? (optional)", feedback),
+      field("Arguments to change, as JSON (optional)", changes),
+    ],
+    read: () => ({
+      feedback: feedback.value || undefined,
+      value: changes.value.trim() ? fromJson(changes.value, "The change") : undefined,
+    }),
   };
 }
 

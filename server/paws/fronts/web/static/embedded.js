@@ -2,6 +2,7 @@
 import { el, fill } from "./dom.js";
 import { connect, request } from "./host.js";
 import { RunView } from "./run.js";
+import { filesOf } from "./values.js";
 
 const main = document.querySelector("main");
 let leaving = new AbortController();
@@ -15,13 +16,22 @@ function dataOf({ structuredContent, content = [] }) {
   }
 }
 
-function sourceFor(run_id, showPictures) {
+/** As [path in the workspace, address]. */
+function thumbnailsIn(result) {
+  const files = filesOf(dataOf(result).workspace ?? "");
+  return (result.content ?? [])
+    .filter(({ type, _meta }) => type === "image" && _meta?.["paws/path"])
+    .map(({ data, _meta }) => [files.within(_meta["paws/path"]), `data:image/jpeg;base64,${data}`]);
+}
+
+function sourceFor(run_id) {
   const seen = new Map();
+  const thumbnails = new Map();
   const visit = Math.random().toString(36).slice(2);
   async function call(name, given) {
     const result = await request("tools/call", { name, arguments: given });
     if (result.isError) throw new Error(dataOf(result).error?.message ?? "The call failed.");
-    if (name === "get_status") showPictures(result);
+    for (const [path, url] of thumbnailsIn(result)) thumbnails.set(path, url);
     return dataOf(result);
   }
   return {
@@ -36,30 +46,34 @@ function sourceFor(run_id, showPictures) {
     answer: (ids, answer) => call("approve", { run_id, question_id: ids.join(","), ...answer, wait_seconds: 0 }),
     cancel: () => call("cancel_workflow", { run_id }),
     async redo(address) {
-      return (await call("run_workflow", { from_run: run_id, redo: [address], request_id: `app ${visit} ${address}`, wait_seconds: 0 })).run_id;
+      return (
+        await call("run_workflow", {
+          from_run: run_id,
+          redo: [address],
+          request_id: `app ${visit} ${address}`,
+          wait_seconds: 0,
+        })
+      ).run_id;
     },
     open: showRun,
+    fileUrl: (path) => thumbnails.get(path),
   };
 }
 
-function showRun(runId, firstResult = {}) {
-  function showPictures({ content = [] }) {
-    const pictures = content.filter(({ type, mimeType }) => type === "image" && /^image\/(png|jpeg|webp|gif)$/.test(mimeType));
-    const show = ({ mimeType, data }) => el("img", { src: `data:${mimeType};base64,${data}`, alt: "A picture from the run" });
-    if (pictures.length) fill(view.pictures, pictures.map(show));
-  }
+function showRun(runId) {
   leaving.abort();
   leaving = new AbortController();
-  const view = new RunView(sourceFor(runId, showPictures), leaving.signal);
-  showPictures(firstResult);
-  fill(main, view.node);
+  fill(main, new RunView(sourceFor(runId), leaving.signal).node);
 }
 
 function showResult(result) {
   const { run_id, runs, error, diagnostics = [] } = dataOf(result);
-  if (run_id) return showRun(run_id, result);
-  const choice = (run) => el("li", el("button.link", { onclick: () => showRun(run.run_id) }, run.title), ` ${run.state}`);
-  const faults = [error, ...diagnostics].map((each) => each && el("p.problem", each.line && `Line ${each.line}: `, each.message));
+  if (run_id) return showRun(run_id);
+  const choice = (run) =>
+    el("li", el("button.link", { onclick: () => showRun(run.run_id) }, run.title), ` ${run.state}`);
+  const faults = [error, ...diagnostics].map(
+    (each) => each && el("p.problem", each.line && `Line ${each.line}: `, each.message),
+  );
   fill(main, faults, runs && (runs.length ? el("ul", runs.map(choice)) : el("p.quiet", "There are no runs yet.")));
 }
 
@@ -69,6 +83,7 @@ function showTheme({ theme }) {
 
 await connect(showTheme, {
   "ui/notifications/tool-result": showResult,
-  "ui/notifications/tool-cancelled": () => main.querySelector("[data-run-state]") || fill(main, el("p.quiet", "The call was cancelled.")),
+  "ui/notifications/tool-cancelled": () =>
+    main.querySelector("[data-run-state]") || fill(main, el("p.quiet", "The call was cancelled.")),
   "ui/resource-teardown": () => leaving.abort(),
 });

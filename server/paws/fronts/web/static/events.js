@@ -3,7 +3,13 @@ import { showAol } from "./aol.js";
 import { el, folded } from "./dom.js";
 import { kindOf, showFields, showFile, showText, showValue } from "./values.js";
 
-const CHANNELS = { web: "on the page", cli: "at the command line", mcp: "by the agent", elicitation: "in the host", python: "from Python" };
+const CHANNELS = {
+  web: "on the page",
+  cli: "at the command line",
+  mcp: "by the agent",
+  elicitation: "in the host",
+  python: "from Python",
+};
 const FAILURES = { validation: "Did not pass its checks", unsure: "The judge was unsure" };
 
 function output({ value, files: made = [], spilled }, files) {
@@ -14,10 +20,19 @@ function output({ value, files: made = [], spilled }, files) {
 }
 
 function verdict({ criterion, aspect, path, value, detail, error }) {
-  if (criterion) return [value ? "done" : "failed", [`Judge: ${criterion}`], showFields({ holds: value, reason: detail || error || null })];
+  if (criterion)
+    return [
+      value ? "done" : "failed",
+      [`Judge: ${criterion}`],
+      showFields({ holds: value, reason: detail || error || null }),
+    ];
   if (!aspect) return null;
   const name = String(path).split(/[\\/]/).at(-1);
-  return ["pending", `Measured ${name}: ${aspect} is ${JSON.stringify(value)}`, (detail || error) && showText(detail || error)];
+  return [
+    "pending",
+    `Measured ${name}: ${aspect} is ${JSON.stringify(value)}`,
+    (detail || error) && showText(detail || error),
+  ];
 }
 
 export function showDiagnostics(diagnostics = []) {
@@ -49,11 +64,19 @@ const TELLERS = {
   ],
   PLAN_STOPPED: (p) => [p.error ? "failed" : "done", "The plan stops here", p.error && showText(p.error.message)],
   REPLAN_STARTED: (p) => ["asking", "A revision is needed", showText(p.reason ?? "")],
-  PLANNER_PROMPT: (p) => ["pending", `Round ${p.round}`, folded("What the planner was told", () => showText(p.text ?? ""))],
+  PLANNER_PROMPT: (p) => [
+    "pending",
+    `Round ${p.round}`,
+    folded("What the planner was told", () => showText(p.text ?? "")),
+  ],
   PLANNER_DRAFT: (p) => [
     p.diagnostics?.some((each) => each.severity === "error") ? "failed" : "done",
     `Draft ${p.round}`,
-    [p.reason && showText(p.reason), showDiagnostics(p.diagnostics), p.aol && folded("The draft", () => showAol(p.aol))],
+    [
+      p.reason && showText(p.reason),
+      showDiagnostics(p.diagnostics),
+      p.aol && folded("The draft", () => showAol(p.aol)),
+    ],
   ],
 };
 

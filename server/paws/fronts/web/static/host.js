@@ -25,7 +25,8 @@ export async function connect(onContext, handlers) {
     if (method) {
       const isKnown = Object.hasOwn(known, method);
       if (isKnown) known[method](params ?? {});
-      if (id !== undefined) post(isKnown ? { id, result: {} } : { id, error: { code: METHOD_NOT_FOUND, message: "Method not found" } });
+      if (id !== undefined)
+        post(isKnown ? { id, result: {} } : { id, error: { code: METHOD_NOT_FOUND, message: "Method not found" } });
       return;
     }
     if (error) pending.get(id)?.reject(new Error(error.message));
@@ -33,9 +34,14 @@ export async function connect(onContext, handlers) {
     pending.delete(id);
   });
   const appInfo = { name: "paws-run", version: "1" };
-  const { hostContext } = await request("ui/initialize", { appInfo, appCapabilities: {}, protocolVersion: PROTOCOL_VERSION });
+  const { hostContext } = await request("ui/initialize", {
+    appInfo,
+    appCapabilities: {},
+    protocolVersion: PROTOCOL_VERSION,
+  });
   onContext(hostContext ?? {});
   post({ method: "ui/notifications/initialized", params: {} });
-  const tellSize = () => post({ method: "ui/notifications/size-changed", params: { height: Math.ceil(document.body.offsetHeight) } });
+  const tellSize = () =>
+    post({ method: "ui/notifications/size-changed", params: { height: Math.ceil(document.body.offsetHeight) } });
   new ResizeObserver(tellSize).observe(document.body);
 }

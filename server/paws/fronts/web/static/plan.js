@@ -66,7 +66,15 @@ export class PlanView {
       if (row.holds) lists.set(row.label, step.body.appendChild(el("ol.steps")));
       if (row.runs) this.#offerSubPlan(step, row.runs);
     }
-    return el("div", header && el("div.header", folded("Rights and inputs", () => showAol(header))), list);
+    return el(
+      "div",
+      header &&
+        el(
+          "div.header",
+          folded("Rights and inputs", () => showAol(header)),
+        ),
+      list,
+    );
   }
 
   /** Built on demand: plans that each run the next several times would otherwise multiply. */

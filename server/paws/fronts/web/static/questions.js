@@ -14,7 +14,20 @@ const HEADINGS = {
   plan: "A plan is needed",
   limit: "A limit is reached",
 };
-const SAID_IN_THE_MESSAGE = ["line", "attempt", "code", "error", "tool", "reasons", "subject", "schema", "draft", "unit", "limit", "used"];
+const SAID_IN_THE_MESSAGE = [
+  "line",
+  "attempt",
+  "code",
+  "error",
+  "tool",
+  "reasons",
+  "subject",
+  "schema",
+  "draft",
+  "unit",
+  "limit",
+  "used",
+];
 
 function about({ show, arguments: given, aol, brief, diagnostics, ...others }, files) {
   const rest = Object.fromEntries(Object.entries(others).filter(([name]) => !SAID_IN_THE_MESSAGE.includes(name)));
@@ -31,7 +44,8 @@ function controls(question, run) {
   const problem = problemLine();
   const form = el("div.form");
   const send = (decision, more) => run.answer([question.question_id], { decision, ...more });
-  const submit = (words, decision, fields) => acting("button.primary", words, problem, () => send(decision, fields.read()));
+  const submit = (words, decision, fields) =>
+    acting("button.primary", words, problem, () => send(decision, fields.read()));
   // Where there is one thing to do besides rejecting, its fields are open from the start.
   const [first, ...others] = question.options;
   const leading = others.length === 1 && formFor(question, first)?.(run.currentPlan());
@@ -46,7 +60,10 @@ function controls(question, run) {
     const button = el(selector, { "aria-expanded": "false" }, words);
     button.addEventListener("click", () => {
       const fields = nodes ? null : makeFields(run.currentPlan());
-      nodes ??= [fields.nodes, el("div", submit(decision === "reject" ? "Reject and cancel the run" : "Send", decision, fields))];
+      nodes ??= [
+        fields.nodes,
+        el("div", submit(decision === "reject" ? "Reject and cancel the run" : "Send", decision, fields)),
+      ];
       unfold(button, nodes);
     });
     return button;
@@ -55,7 +72,9 @@ function controls(question, run) {
   function unfold(chosen, nodes) {
     const opening = chosen.ariaExpanded === "false";
     for (const button of buttons) if (button.ariaExpanded) button.ariaExpanded = String(opening && button === chosen);
-    fill(form, opening && nodes).querySelector("textarea, input, select")?.focus();
+    fill(form, opening && nodes)
+      .querySelector("textarea, input, select")
+      ?.focus();
     fill(problem);
   }
   return [leading && el("div.form", leading.nodes), el("div.buttons", buttons), form, problem];
@@ -65,14 +84,22 @@ function card(question, run, status) {
   const { question_id: id, kind, step, message, details, human_only } = question;
   const forAPerson = human_only && !run.source.isHuman;
   const where = [step && !step.includes("+") && `Step ${step}`, id].filter(Boolean).join(" · ");
-  const elsewhere = el("p.quiet", "Only you can release this, and not from here. Run ", el("code", `paws approve ${status.run_id} ${id}`), " or ", el("code", "paws ui"), " in a terminal.");
+  const elsewhere = el(
+    "p.quiet",
+    "Only you can release this, and not from here. Run ",
+    el("code", `paws approve ${status.run_id} ${id}`),
+    " or ",
+    el("code", "paws ui"),
+    " in a terminal.",
+  );
   return el(
     "article.question",
     { "data-question": id, tabindex: -1, "aria-label": `${HEADINGS[kind]}: ${where}` },
     el("div.headline", el("h2", HEADINGS[kind]), el("span.quiet", where)),
     el("p.message.text", message),
     about(details, run.filesAt(status.last_event)),
-    status.cut?.some(({ what }) => what === `details of ${id}`) && el("p.problem", "Only part of this fits here. The page, `paws ui`, shows all of it."),
+    status.cut?.some(({ what }) => what === `details of ${id}`) &&
+      el("p.problem", "Only part of this fits here. The page, `paws ui`, shows all of it."),
     forAPerson && elsewhere,
     controls(forAPerson ? { ...question, options: ["reject"] } : question, run),
   );
@@ -92,14 +119,20 @@ export class Questions {
   show(status) {
     const hadFocus = this.#list.contains(document.activeElement);
     const { questions, open_questions } = status;
-    this.#cards = new Map(questions.map((each) => [each.question_id, this.#cards.get(each.question_id) ?? card(each, this.run, status)]));
+    this.#cards = new Map(
+      questions.map((each) => [each.question_id, this.#cards.get(each.question_id) ?? card(each, this.run, status)]),
+    );
     arrange(this.#list, [...this.#cards.values()]);
     this.node.hidden = !questions.length;
-    const approvals = questions.filter((each) => each.kind === "approval" && !each.human_only).map((each) => each.question_id);
+    const approvals = questions
+      .filter((each) => each.kind === "approval" && !each.human_only)
+      .map((each) => each.question_id);
     const unshown = open_questions - questions.length;
     refill(this.#footer, [approvals, unshown], () => [
       approvals.length > 1 &&
-        confirming(`Approve all ${approvals.length}`, `This approves ${approvals.join(", ")}.`, "Approve them", () => this.run.answer(approvals, { decision: "approve" })),
+        confirming(`Approve all ${approvals.length}`, `This approves ${approvals.join(", ")}.`, "Approve them", () =>
+          this.run.answer(approvals, { decision: "approve" }),
+        ),
       unshown > 0 && el("span.quiet", `${counted(unshown, "more question")} will follow these.`),
     ]);
     return hadFocus && !this.#list.contains(document.activeElement);

@@ -29,8 +29,21 @@ export class Rounds {
   #earlier = el("button.link", { onclick: () => this.#turn(-1) }, "Earlier");
   #later = el("button.link", { onclick: () => this.#turn(1) }, "Later");
   #onlyNotable = el("input", { type: "checkbox", onchange: () => this.#redraw(null) });
-  #wanted = el("input", { type: "text", size: 6, placeholder: "Round", "aria-label": "Find a round", oninput: () => this.#redraw(null) });
-  #pager = el("div.pager", this.#range, this.#earlier, this.#later, this.#wanted, el("label", this.#onlyNotable, "Only retried or not done"));
+  #wanted = el("input", {
+    type: "text",
+    size: 6,
+    placeholder: "Round",
+    "aria-label": "Find a round",
+    oninput: () => this.#redraw(null),
+  });
+  #pager = el(
+    "div.pager",
+    this.#range,
+    this.#earlier,
+    this.#later,
+    this.#wanted,
+    el("label", this.#onlyNotable, "Only retried or not done"),
+  );
   node = el("div.rounds", this.#cells, this.#pager);
   #shown = new Map();
   #records = [];
@@ -75,13 +88,16 @@ export class Rounds {
   #cell(record) {
     const cell = this.#shown.get(record) ?? el("button.cell", { onclick: () => this.choose(record) });
     const picture = record.files.find(({ path }) => path && kindOf(path) === "picture");
-    const src = picture && this.source.fileUrl?.(picture.path, record.filesSeq);
+    const src = picture && this.source.fileUrl(picture.path, record.filesSeq);
     const attempts = record.attempt > 1 ? `, attempt ${record.attempt}` : "";
     cell.title = cell.ariaLabel = `${record.address}: ${STATE_WORDS[record.state]}${attempts}`;
     cell.ariaExpanded = String(record === this.#chosen);
     cell.dataset.state = record.state;
     cell.classList.toggle("retried", record.attempt > 1);
-    refill(cell, [src], () => [src && el("img", { loading: "lazy", decoding: "async", alt: "", src }), el("span", roundOf(record.address))]);
+    refill(cell, [src], () => [
+      src && el("img", { loading: "lazy", decoding: "async", alt: "", src }),
+      el("span", roundOf(record.address)),
+    ]);
     return cell;
   }
 

@@ -18,7 +18,12 @@ export function runList(fetchRuns, signal) {
   const notice = el("p.notice", { role: "alert" });
   const list = el("ol.runs");
   const more = el("button", { hidden: true }, "Show earlier runs");
-  const advice = el("p", "Ask your agent to use PAWS, or start one with ", el("code", "paws run FILE"), ". It will appear here.");
+  const advice = el(
+    "p",
+    "Ask your agent to use PAWS, or start one with ",
+    el("code", "paws run FILE"),
+    ". It will appear here.",
+  );
   const empty = el("div.empty", { hidden: true }, el("h2", "No runs yet"), advice);
   let limit = RUNS_AT_A_TIME;
   let rows = new Map();

@@ -1,6 +1,6 @@
 // One run, live. The page and the MCP App both show this, each with its own `source`:
 //   news(after), events(seqs), answer(ids, answer), cancel(), resume(), redo(address), open(runId),
-//   isHuman, pollMs, and fileUrl(path, version) where files can be fetched.
+//   isHuman, pollMs(state), and fileUrl(path, version), which gives nothing for a file that is out of reach.
 import { acting, badge, confirming, keepCalling, meter, problemLine, stepsDone } from "./controls.js";
 import { counted, el, fill, refill } from "./dom.js";
 import { Timeline } from "./events.js";
@@ -38,10 +38,14 @@ export class RunView {
     this.questions = new Questions(this);
     this.planning = new Timeline(source, this.filesAt);
     this.#planner.append(this.planning.node);
-    this.pictures = el("div.thumbnails");
-    const header = el("header.run", el("div.headline", this.#title, this.#actions), el("div.standing", this.#state, this.#facts), this.#meter);
+    const header = el(
+      "header.run",
+      el("div.headline", this.#title, this.#actions),
+      el("div.standing", this.#state, this.#facts),
+      this.#meter,
+    );
     const plan = el("section", el("div.headline", el("h2", "Plan"), this.#versions), this.#planHolder);
-    fill(this.#content, header, this.#notes, this.#stalled, this.pictures, this.questions.node, this.#results, plan, this.#planner);
+    fill(this.#content, header, this.#notes, this.#stalled, this.questions.node, this.#results, plan, this.#planner);
     const notice = el("p.notice", { role: "alert" });
     this.node = el("div", notice, this.#content);
     this.refresh = keepCalling(() => this.#fetchNews(), notice, signal);
@@ -86,9 +90,18 @@ export class RunView {
     refill(this.#facts, progress, () => [el("span", stepsDone(progress)), el("code", status.run_id)]);
     refill(this.#meter, [progress, state], () => meter(progress, state));
     const cancel = () => this.source.cancel().finally(this.refresh);
-    refill(this.#actions, ended, () => !ended && confirming("Cancel run", "Calls in flight are given up.", "Cancel the run", cancel));
+    refill(
+      this.#actions,
+      ended,
+      () => !ended && confirming("Cancel run", "Calls in flight are given up.", "Cancel the run", cancel),
+    );
     refill(this.#notes, [status.error, status.warnings, this.#log.last > 0], () => this.#notesOn(status));
-    refill(this.#results, ended, () => Object.keys(results).length > 0 && [el("h2", "Results"), showFields(results, this.filesAt(status.last_event))]);
+    refill(
+      this.#results,
+      ended,
+      () =>
+        Object.keys(results).length > 0 && [el("h2", "Results"), showFields(results, this.filesAt(status.last_event))],
+    );
     // A question may offer the plan for editing, so it waits until the last revision has been read.
     const caughtUp = this.#log.last >= status.last_event;
     if (caughtUp && this.questions.show(status) && !this.questions.focus()) this.#title.focus({ preventScroll: true });
@@ -103,8 +116,10 @@ export class RunView {
     const where = error?.step && !error.step.includes("+") ? `Step ${error.step}: ` : "";
     return [
       prompt && el("blockquote.text", prompt),
-      from_run && el("p.quiet", "Builds on ", el("button.link", { onclick: () => this.source.open(from_run) }, from_run)),
-      error && el("p.callout.text", { "data-state": state === "cancelled" ? "stopped" : "failed" }, where, error.message),
+      from_run &&
+        el("p.quiet", "Builds on ", el("button.link", { onclick: () => this.source.open(from_run) }, from_run)),
+      error &&
+        el("p.callout.text", { "data-state": state === "cancelled" ? "stopped" : "failed" }, where, error.message),
       warnings.map((warning) => el("p.callout.text", { "data-state": "asking" }, warning)),
     ];
   }
@@ -115,7 +130,10 @@ export class RunView {
     refill(this.#stalled, shown, () => {
       const problem = problemLine();
       const resume = acting("button", "Resume", problem, () => this.source.resume().finally(this.refresh));
-      return shown && el("div.callout.buttons", { "data-state": "stopped" }, "No process is running this run.", resume, problem);
+      return (
+        shown &&
+        el("div.callout.buttons", { "data-state": "stopped" }, "No process is running this run.", resume, problem)
+      );
     });
   }
 
@@ -124,14 +142,19 @@ export class RunView {
     const version = this.#chosenVersion ?? current;
     if (this.#plan?.version !== version) {
       this.#plan = new PlanView(version, this);
-      fill(this.#planHolder, !version.aol && !version.groups.size && el("p.quiet", "There is no plan yet."), this.#plan.node);
+      fill(
+        this.#planHolder,
+        !version.aol && !version.groups.size && el("p.quiet", "There is no plan yet."),
+        this.#plan.node,
+      );
     }
     this.#plan.update(this.#status, version === current);
     const choose = (chosen) => {
       this.#chosenVersion = chosen === this.#log.current ? null : chosen;
       this.#showPlan();
     };
-    const button = (each, place) => el("button", { onclick: () => choose(each) }, place ? `Revision ${place}` : "Original");
+    const button = (each, place) =>
+      el("button", { onclick: () => choose(each) }, place ? `Revision ${place}` : "Original");
     refill(this.#versions, versions.length, () => versions.length > 1 && versions.map(button));
     [...this.#versions.children].forEach((each, place) => (each.ariaPressed = String(versions[place] === version)));
   }

@@ -21,6 +21,7 @@ export class StepView {
   #story;
   #rounds;
   #chosen = null;
+  #report = null;
 
   /** `run` gives `source`, `filesAt(seq)` and `redo(address)`. */
   constructor(key, { label, description, text, holds }, run) {
@@ -29,9 +30,20 @@ export class StepView {
     const title = el("span.title", numbered && el("span.label", label), description);
     this.#head = holds
       ? el("div.head", this.#mark, title, this.#note)
-      : el("button.head", { "aria-expanded": "false", disabled: true, onclick: () => this.#toggle() }, this.#mark, title, this.#note);
+      : el(
+          "button.head",
+          { "aria-expanded": "false", disabled: true, onclick: () => this.#toggle() },
+          this.#mark,
+          title,
+          this.#note,
+        );
     this.body = el("div.body", text && showAol(text));
-    this.node = el(numbered ? "li.step" : "li.step.unnumbered", { "data-state": "pending", "data-step": key }, this.#head, this.body);
+    this.node = el(
+      numbered ? "li.step" : "li.step.unnumbered",
+      { "data-state": "pending", "data-step": key },
+      this.#head,
+      this.body,
+    );
   }
 
   showRecords(group) {
@@ -39,21 +51,29 @@ export class StepView {
     const { records, counts } = group;
     const inRounds = records.length > 1 || records[0].address !== this.key;
     if (inRounds || this.holds) {
-      if (!this.#rounds) this.#place((this.#rounds = new Rounds(this.run.source, (record) => this.#choose(record))).node);
+      if (!this.#rounds)
+        this.#place((this.#rounds = new Rounds(this.run.source, (record) => this.#choose(record))).node);
       this.#rounds.show(records, this.#chosen);
     }
     this.#story?.timeline.extend(this.#chosen.seqs);
     if (this.holds) return;
     this.#head.disabled = false;
     this.#setState(mostUrgent((state) => counts[state]));
-    const tally = MOST_URGENT_FIRST.filter((state) => counts[state]).map((state) => `${counts[state].toLocaleString("en")} ${STATE_WORDS[state]}`);
+    const tally = MOST_URGENT_FIRST.filter((state) => counts[state]).map(
+      (state) => `${counts[state].toLocaleString("en")} ${STATE_WORDS[state]}`,
+    );
     const [{ state, attempt, reused }] = records;
-    const alone = [state !== "done" && STATE_WORDS[state], attempt > 1 && counted(attempt, "attempt"), reused && "reused"];
+    const alone = [
+      state !== "done" && STATE_WORDS[state],
+      attempt > 1 && counted(attempt, "attempt"),
+      reused && "reused",
+    ];
     this.words = (inRounds ? tally : alone).filter(Boolean).join(" · ");
-    this.showProgress(null);
+    this.showProgress(this.#report);
   }
 
   showProgress(report) {
+    this.#report = report;
     const amount = report && (report.total ? `${Math.round((100 * report.done) / report.total)}%` : report.done);
     const words = [this.words, amount, report?.message?.slice(0, 80)].filter(Boolean).join(" · ");
     refill(this.#note, words, () => words);
@@ -89,8 +109,18 @@ export class StepView {
       const timeline = new Timeline(this.run.source, this.run.filesAt);
       const consequence = "A new run makes this step again, and those that depend on it. The rest is reused.";
       const redo = el("div.redo");
-      if (!this.key.startsWith("undo:")) fill(redo, confirming("Redo this step", consequence, "Start the new run", () => this.run.redo(record.address)));
-      const node = el("section.story", { "aria-label": `Step ${record.address}` }, el("h3", `Step ${record.address}`), timeline.node, redo);
+      if (!this.key.startsWith("undo:"))
+        fill(
+          redo,
+          confirming("Redo this step", consequence, "Start the new run", () => this.run.redo(record.address)),
+        );
+      const node = el(
+        "section.story",
+        { "aria-label": `Step ${record.address}` },
+        el("h3", `Step ${record.address}`),
+        timeline.node,
+        redo,
+      );
       this.#story = { node, timeline };
       this.#place(node);
     }

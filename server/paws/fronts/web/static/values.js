@@ -16,7 +16,7 @@ export function kindOf(path) {
   return Object.keys(KINDS).find((kind) => KINDS[kind].test(path));
 }
 
-/** `files` finds a file's address: `files.within(absolute)` gives its path in the workspace, `files.url(path)` more. */
+/** With `files`, from `filesOf`, the workspace's files are shown in place. Without, they are paths like any text. */
 export function showValue(value, files, depth = 0) {
   if (value === null || value === undefined) return el("span.quiet", "nothing");
   if (typeof value === "string") {
@@ -59,8 +59,10 @@ function inPages(list, items, show) {
 
 export function showFile(path, files, record) {
   const url = files.url(path);
-  const kind = kindOf(path);
-  const name = url ? el("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, path) : el("span", path);
+  const isThumbnail = url?.startsWith("data:");
+  const kind = isThumbnail ? "picture" : kindOf(path);
+  const name =
+    url && !isThumbnail ? el("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, path) : el("span", path);
   const facts = record && folded(factsOf(record), () => showFields(record));
   const preview = url && kind && PREVIEWS[kind](url, path);
   // An argument may name a file that is yet to be made.
@@ -72,7 +74,8 @@ const PREVIEWS = {
   picture: (src, alt) => el("img", { src, alt, loading: "lazy" }),
   sound: (src, name) => el("audio", { src, controls: true, preload: "metadata", "aria-label": name }),
   film: (src, name) => el("video", { src, controls: true, preload: "metadata", playsinline: true, "aria-label": name }),
-  pdf: (src, title) => navigator.pdfViewerEnabled && el("iframe", { src: `${src}#navpanes=0&view=Fit`, title, loading: "lazy" }),
+  pdf: (src, title) =>
+    navigator.pdfViewerEnabled && el("iframe", { src: `${src}#navpanes=0&view=Fit`, title, loading: "lazy" }),
   html: (src, title) => el("iframe", { sandbox: "", src, title, loading: "lazy" }),
 };
 
@@ -96,6 +99,6 @@ export function filesOf(workspace, source, version) {
       const inside = path.startsWith(root) && !path.includes("\n") && !path.split("/").includes("..");
       return inside ? path.slice(root.length) : null;
     },
-    url: (path) => source.fileUrl?.(path, version),
+    url: (path) => source.fileUrl(path, version),
   };
 }
