@@ -62,11 +62,11 @@ async def test_the_conformance_scenarios_that_need_no_fixtures_pass(modules, eng
     monkeypatch.setattr("paws.fronts.mcp.network._shows", lambda scope, token: True)
     with listen("127.0.0.1", 0) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        arguments = [modules / ".bin" / "conformance", "server", "--url", url, "--timeout", "120000", "--scenario"]
         async with serving(engine.service, listener, "127.0.0.1", TOKEN):
-            for scenario in SCENARIOS:
-                arguments = [modules / ".bin" / "conformance", "server", "--url", url, "--scenario", scenario]
-                told = (await asyncio.to_thread(node, tmp_path, *arguments)).stdout
-                assert ", 0 failed" in told and "Passed: 0/" not in told, told
+            runs = await asyncio.gather(*(asyncio.to_thread(node, tmp_path, *arguments, each) for each in SCENARIOS))
+    for done in runs:
+        assert ", 0 failed" in done.stdout and "Passed: 0/" not in done.stdout, done.stdout
 
 
 def test_the_inspectors_strict_check_passes_with_a_saved_workflow_too(modules, served, tmp_path):

@@ -73,7 +73,8 @@ def paws_on_a_port(home, *options, token=TOKEN):
     with subprocess.Popen(command, env=environment(home, token), stderr=subprocess.PIPE, encoding="utf-8") as process:
         try:
             first = process.stderr.readline()
-            assert (found := re.search(r"(http://\S+)/mcp", first)), first
+            found = re.search(r"(http://\S+)/mcp", first)
+            assert found, first
             yield Served(process, found[1], Path(home))
         finally:
             process.terminate()

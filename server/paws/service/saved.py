@@ -29,7 +29,9 @@ CLASH_PREFIX = "saved_"
 NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]+")
 _STEPS_DESCRIBED = 8
 _DEFAULT_CHARACTERS = 200
-_ANYTHING = {"type": ["string", "number", "boolean", "object", "array"], "items": {}}
+# Some hosts refuse a list as `type`, an array without `items`, or a value with no type.
+_NO_LIST = [{"type": kind} for kind in ("string", "number", "boolean", "object")]
+ANY_VALUE = {"anyOf": [*_NO_LIST, {"type": "array", "items": {"anyOf": _NO_LIST}}]}
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
 
 
@@ -139,10 +141,11 @@ def _property(declared: "Input") -> dict[str, Any]:
     kind = _TYPES.get(type(default))
     if declared.resource:
         about = f"A file or folder (absolute path) or an http(s) link{'' if kind == 'string' else ', or several'}."
-        schema: dict[str, Any] = {"type": kind or ["string", "array"], "description": f"{about} {usual}"}
-        return schema if kind == "string" else {**schema, "items": {"type": "string"}}
-    schema = {**({"type": kind} if kind else _ANYTHING), "description": usual}
+        one, many = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
+        shapes: dict[str | None, dict[str, Any]] = {"string": one, "array": many}
+        return {**shapes.get(kind, {"anyOf": [one, many]}), "description": f"{about} {usual}"}
+    schema: dict[str, Any] = {**({"type": kind} if kind else ANY_VALUE), "description": usual}
     if isinstance(default, list):
         kinds = {_TYPES.get(type(item)) for item in default}
-        schema["items"] = {"type": kinds.pop()} if len(kinds) == 1 and not kinds & {None, "array"} else _ANYTHING
+        schema["items"] = {"type": kinds.pop()} if len(kinds) == 1 and not kinds & {None, "array"} else ANY_VALUE
     return schema

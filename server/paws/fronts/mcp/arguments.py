@@ -27,8 +27,8 @@ def read_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
                 continue
             hint = nearest(name, properties) or f"It takes: {', '.join(properties)}."
             raise UsageError("unknown_argument", f"{tool.name} has no argument `{name[:100]}`.", hint)
-        kind = properties[name]["type"]
-        if isinstance(kind, list):
+        kind = properties[name].get("type")
+        if kind is None:
             # An empty list or object is a real answer.
             if value not in (None, ""):
                 arguments[name] = _unpacked(value)
@@ -41,11 +41,10 @@ def read_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
 
 def read_inputs(properties: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """For a saved workflow. The plan itself converts what has a default, and reports what is missing or unknown."""
-    kinds = {name: schema["type"] for name, schema in properties.items()}
     return {
-        name: _unpacked(value) if isinstance(kinds.get(name), list) else value
+        name: _unpacked(value) if "anyOf" in properties.get(name, ()) else value
         for name, value in given.items()
-        if value not in (None, "") and (name in kinds or value not in _BLANKS)
+        if value not in (None, "") and (name in properties or value not in _BLANKS)
     }
 
 

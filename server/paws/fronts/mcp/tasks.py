@@ -52,7 +52,7 @@ def add_task_methods(server: Server[Any], door: Door) -> None:
             from paws.service.errands import run_of
 
             if not is_declared(ctx):
-                needed = {"requiredCapabilities": {"extensions": {EXTENSION: {}}}}
+                needed: Fields = {"requiredCapabilities": {"extensions": {EXTENSION: {}}}}
                 raise MCPError(types.MISSING_REQUIRED_CLIENT_CAPABILITY, f"{name} needs {EXTENSION}.", needed)
             try:
                 attendant = await Attendant.of(door, ctx)

@@ -1,11 +1,10 @@
-"""The six tools, as a host's model sees them. Every type is written inline: hosts mishandle `$ref` and `anyOf`."""
+"""The six tools, as a host's model sees them. Every type is written inline: hosts mishandle `$ref`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mcp_types import Tool, ToolAnnotations
 
-if TYPE_CHECKING:
-    from paws.service.saved import Saved
+from paws.service.saved import ANY_VALUE, Saved
 
 RUN_VIEW = "ui://paws/run.html"
 MOST_WAIT_SECONDS = 50
@@ -54,7 +53,7 @@ def _tool(
     )
 
 
-def saved_tool(name: str, saved: "Saved") -> Tool:
+def saved_tool(name: str, saved: Saved) -> Tool:
     controls = {key: schema for key, schema in RUN_CONTROLS.items() if key not in saved.properties}
     tool = _tool(name, saved.description, saved.properties | controls, *saved.required)
     return tool.model_copy(update={"title": saved.title, "meta": _WITH_RUN_VIEW})
@@ -117,8 +116,7 @@ TOOLS = (
             "question_id": _text("The question's id; several may be joined by commas."),
             "decision": _text("One of its options.", enum=["approve", "reject", "answer", "retry", "skip", "replan"]),
             "value": {
-                "type": ["string", "number", "boolean", "object", "array"],
-                "items": {},
+                **ANY_VALUE,
                 "description": "For answer: the value. For retry: an object of arguments to change.",
             },
             "feedback": _text("What should be done differently."),
