@@ -84,12 +84,11 @@ def bury(home: Home, token: str) -> None:
     import psutil
 
     started = _read_children(home, token)
-    # Each extension leads a session of its own, which its children stay in after it has gone.
     sessions: dict[int, list[psutil.Process]] = {}
-    for process in map(_process, psutil.pids() if started else ()):
-        with suppress(OSError):
-            if process and (leader := process.pid if sys.platform == "win32" else os.getsid(process.pid)) in started:
-                sessions.setdefault(leader, []).append(process)
+    for pid in psutil.pids() if started else ():
+        with suppress(psutil.Error, OSError):
+            if (leader := _leader_of(pid)) in started:
+                sessions.setdefault(leader, []).append(psutil.Process(pid))
     leftovers = set()
     for leader, members in sessions.items():
         if any(_came_from(token, member, leader, started[leader]) for member in members):
@@ -121,13 +120,11 @@ def _read_children(home: Home, token: str) -> dict[int, float]:
     return {int(pid): float(when) for pid, when in noted if float(when) >= psutil.boot_time()}
 
 
-def _process(pid: int) -> "psutil.Process | None":
-    import psutil
-
-    try:
-        return psutil.Process(pid)
-    except psutil.Error:
-        return None
+def _leader_of(pid: int) -> int:
+    """Each extension leads a session of its own, which its children stay in after it has gone."""
+    if sys.platform != "win32":
+        pid = os.getsid(pid)
+    return pid
 
 
 def _came_from(token: str, process: "psutil.Process", leader: int, started: float) -> bool:

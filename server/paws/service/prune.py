@@ -15,7 +15,6 @@ from paws.runtime.ownership import bury_the_dead, is_held
 from paws.service.core import Service
 from paws.state import pruning
 from paws.state.home import Home
-from paws.state.reserve import set_aside
 from paws.state.tables import RunRow
 from paws_schemas.errors import StoreError, UsageError
 
@@ -76,7 +75,6 @@ async def prune(service: Service, found: Survey) -> list[str]:
             await db.call(pruning.delete_marked, each.run)
     with suppress(StoreError):  # the store uses its free pages again, and the next prune gives them back
         await db.call(pruning.give_space_back)
-    await asyncio.to_thread(set_aside, home)
     return problems
 
 

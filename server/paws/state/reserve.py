@@ -19,12 +19,15 @@ def set_aside(home: Home) -> None:
 
 
 def with_room(home: Home, work: Callable[[], T]) -> T:
-    """If `work` cannot write to the store, give up the reserve and do it again."""
+    """If `work` cannot write to the store, do it again with the reserve's room."""
     try:
         return work()
     except StoreError as error:
         if error.code != "store_unwritable":
             raise
-        with suppress(OSError):
-            home.reserve.unlink()
+    with suppress(OSError):
+        home.reserve.unlink()
+    try:
         return work()
+    finally:
+        set_aside(home)
