@@ -35,7 +35,7 @@ async def test_a_saved_plan_is_a_tool_with_its_inputs_as_schema(engine, connect)
         assert (await saved_tools(client))["greet"] == tool  # now from the cache
         status = await call(client, "greet", who="Åsa", times="4", loud="", request_id="once")
         wrong = await client.call_tool("greet", {"who": "x", "tmes": 1})
-    kinds = {name: each["type"] for name, each in tool.input_schema["properties"].items()}
+    kinds = {name: each.get("type") for name, each in tool.input_schema["properties"].items()}
     assert [kinds[name] for name in ("times", "loud", "tags", "pause")] == ["number", "boolean", "array", "number"]
     assert (tool.title, tool.input_schema["required"]) == ("Greet", ["who"])
     assert status["results"] == {"who": "Åsa", "n": 5}
