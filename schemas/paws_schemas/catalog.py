@@ -31,8 +31,10 @@ class ExtensionSpec(BaseModel, frozen=True, defer_build=True):
     """Why it cannot be used now."""
     remedy: str | None = None
     """What would make it usable."""
+    starting: bool = False
+    """Its only problem is that it has not answered yet."""
     credentials: list[str] = Field(default_factory=list)
-    """The secrets that its entry in the configuration names."""
+    """The secrets and variables that its entry in the configuration gives it."""
     missing_credentials: list[str] = Field(default_factory=list)
     """Those of them that have no value."""
     sandbox: str | None = None

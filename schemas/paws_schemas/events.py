@@ -48,14 +48,16 @@ class EventType(StrEnum):
     SKIPPED = "SKIPPED"  # value, key, reused
     TIMER_SET = "TIMER_SET"  # slot, until, description, attempt
 
-    # Its questions. Any process may write the last two.
+    # Its questions. Any process may write the last three.
     QUESTION = "QUESTION"  # question_id, slot, kind, message, details, options, human_only, held
     QUESTION_WITHDRAWN = "QUESTION_WITHDRAWN"  # question_id
     ANSWER = "ANSWER"  # question_id, decision, value, feedback, aol, plan, channel
+    ANSWER_REFUSED = "ANSWER_REFUSED"  # question_id, channel, message
     CANCEL_REQUESTED = "CANCEL_REQUESTED"  # channel
 
 
 SIGNALS = frozenset({EventType.ANSWER, EventType.CANCEL_REQUESTED})
+FROM_OUTSIDE = SIGNALS | {EventType.ANSWER_REFUSED}
 FINAL_EVENTS = {
     "succeeded": EventType.RUN_SUCCEEDED,
     "failed": EventType.RUN_FAILED,

@@ -91,6 +91,8 @@ class RunStatus(Reply):
     error: RunError | None = None
     last_event: int
     last_successful_step: str | None = None
+    reused_steps: int = 0
+    """How many of the steps done were taken over from an earlier plan or run, and not made again."""
     open_questions: int = 0
     """How many there are in all; `questions` holds the oldest."""
     warnings: list[str] = Field(default_factory=list)

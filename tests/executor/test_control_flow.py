@@ -203,7 +203,9 @@ async def test_stop_waits_for_a_call_in_flight_and_starts_no_other(engine, tools
     await engine.until(run_id, lambda status: status.last_successful_step == "1.2.1[1]")
     leave.set()
     status = await engine.until(run_id)
-    assert (status.state, status.error.step, status.error.message) == ("failed", "1.2.2[1]", "No good")
+    assert (status.state, status.error.step) == ("failed", "1.2.2[1]")
+    assert status.error.message == "No good\nSteps undone: 1.1.1[1]."
+    assert (status.progress.done, status.progress.total) == (2, 3)
     assert len(tools.made("slow")) == 1
     assert tools.values("do") == ["undone"]
 

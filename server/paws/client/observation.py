@@ -88,6 +88,8 @@ def _observe(
     structured = result.get("structuredContent")
     if result.get("isError"):
         words = _text(blocks) or (json.dumps(structured) if structured else "The tool failed and did not say why.")
+        # The Python SDK's preamble would otherwise end up in users' reports, by way of `feedback`.
+        words = words.removeprefix(f"Error executing tool {call.tool}: ")
         return ExecutionResult(
             "failed",
             error=brief(words, masker),

@@ -24,10 +24,11 @@ def begin_ending(run: Run, state: str, error: Payload) -> None:
 async def finish_ending(top: Here) -> None:
     run, journal = top.run, top.run.journal
     assert journal.ending
-    run.undoing = True
+    run.undoing, run.left = True, journal.left
     await call_off_remote_calls(run)
     notes = _note_doubts(run)
     seen: Counter[str] = Counter()
+    undone: list[str] = []
     for address, undo in reversed(journal.undos):
         seen[address] += 1
         if undo:
@@ -35,10 +36,15 @@ async def finish_ending(top: Here) -> None:
             here = top.at(Step("undo", f"Undo step {address}", Finish(), line=undo["line"]), where)
             if problem := await _undo(here, undo):
                 notes.append(f"Step {address} was not undone: {problem}")
+            else:
+                undone.append(address)
     if len(notes) > MOST_NOTES:
         notes[MOST_NOTES:] = [f"The log has {len(notes) - MOST_NOTES} more of these."]
+    if undone:
+        more = f" and {len(undone) - MOST_NOTES} more" if len(undone) > MOST_NOTES else ""
+        notes.append(f"Steps undone: {', '.join(undone[:MOST_NOTES])}{more}.")
     error = journal.ending["error"]
-    error = {**error, "message": " ".join([error["message"], *notes])}
+    error = {**error, "message": "\n".join([error["message"], *notes])}
     run.log(FINAL_EVENTS[journal.ending["state"]], None, {"error": error})
 
 

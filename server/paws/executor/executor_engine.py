@@ -118,7 +118,8 @@ async def _run_plan(here: Here) -> dict[str, Any]:
         if not frame.ending or here.run.halted or (frame.parent and frame.parent.stopping):
             raise
     finally:
-        frame.expect(-frame.left)
+        if frame.parent:
+            frame.expect(-frame.left)
     if frame.ending and frame.ending["error"]:
         raise _Stopped(frame.ending["error"])
     results = {}

@@ -197,13 +197,14 @@ class Here:
             moment = until if left is None else min(until, clock.now() + left)
             await self.run.abortable(clock.sleep_until(moment), self.frame.halted)
 
-    def finish(self, outcome: Payload) -> None:
+    def finish(self, outcome: Payload, unlogged_value: Any = None) -> None:
         """Count the step as done, and log that unless the log already says so."""
         if self.step and self.step.numbered:
             self.frame.expect(-1)
             label = f"{self.frame.plan.path}/{self.step.label}"
             before = self.run.finished.get(label)
-            self.run.finished[label] = Finished(before.times + 1 if before else 1, self.address, outcome.get("value"))
+            value = outcome.get("value", unlogged_value)
+            self.run.finished[label] = Finished(before.times + 1 if before else 1, self.address, value)
         if "files" in outcome:
             self.run.contents.learn(outcome["files"], reused="reused" in outcome and "edited" not in outcome)
         if outcome.get("reused") and (earlier := self.run.journal.earlier.get(self.address)):

@@ -7,8 +7,8 @@ from paws.executor.reuse import label_of, rebased
 from paws.state.workspace import FileEntry
 from paws_schemas.errors import UsageError
 from paws_schemas.events import UNDO_PREFIX, Entry, EventType, Payload
-from paws_schemas.nearest import nearest
 
+MOST_LABELS_NAMED = 40
 _HANDED_ON = ("key", "checks", "tool", "value", "files", "skipped", "refused", "repeatable", "doubt", "idempotency_key")
 
 
@@ -83,11 +83,17 @@ def _named(redo: Sequence[str], members: Mapping[str, Sequence[str]], addresses:
         forms = [wanted, *(f"{member}{bracket}{rounds}" for member in members.get(label, ()))]
         found = {address for address in addresses if any(is_named(address, form) for form in forms)}
         if not found:
-            labels = sorted({label_of(address) for address in addresses if address and "+" not in address})
+            labels = sorted(
+                {
+                    label_of(address)
+                    for address in addresses
+                    if address and "+" not in address and UNDO_PREFIX not in address
+                }
+            )
             raise UsageError(
                 "unknown_step",
                 f"The earlier run has no step {wanted!r} to redo.",
-                f"{nearest(wanted, labels)} A step in a loop is written with its round, as in 3.1[7].".strip(),
+                f"Its steps are {', '.join(labels[:MOST_LABELS_NAMED])}. Add the round for just one, as in 3.1[7].",
             )
         named |= found
     return named

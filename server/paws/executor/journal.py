@@ -11,7 +11,7 @@ from typing import Any
 from paws.executor.reuse import Earlier, rebased
 from paws.state.stored_plan import StoredPlan
 from paws.state.workspace import FileEntry
-from paws_schemas.events import SIGNALS, UNDO_PREFIX, Entry, EventType, Payload
+from paws_schemas.events import FROM_OUTSIDE, SIGNALS, UNDO_PREFIX, Entry, EventType, Payload
 
 STOPPED_IN_FLIGHT = "PAWS stopped while the call was in flight."
 TIME_SUFFIX = "|now"
@@ -92,17 +92,20 @@ class Journal:
         self.spent: Counter[tuple[str, str]] = Counter()
         self.ceilings: dict[tuple[str, str], float] = {}
         self.seconds = 0.0
+        self.left = 0
         self.questions_asked = 0
         self.replans = 0
 
     def read(self, event: Entry) -> None:
         if event.type in SIGNALS:
             self._inbox.receive(event)
+        if event.type in FROM_OUTSIDE:
             return
         payload, address = event.payload, event.step or ""
         if self._moved_from:
             payload = rebased(payload, self._moved_from, self._workspace)
         self._keep_time(event)
+        self.left = payload.get("left", self.left)
         self.count(event.type, address, payload)
         if "lost" in payload and event.type not in (EventType.SUCCESS, EventType.SKIPPED):
             return  # worked out again, or asked about as a call in doubt

@@ -18,7 +18,7 @@ from paws_schemas.replies import Decision
 RunSteps = Callable[[Here, Sequence[Step]], Awaitable[None]]
 
 ROUNDS_BETWEEN_BREATHS = 100  # a loop that calls nothing would otherwise keep the event loop to itself
-_WHEN_EXHAUSTED: tuple[Decision, ...] = ("retry", "skip", "replan", "reject")
+_WHEN_EXHAUSTED: tuple[Decision, ...] = ("retry", "approve", "skip", "replan", "reject")
 
 
 class Looping:
@@ -77,7 +77,10 @@ class Looping:
                 if timed and self._out_of_time:
                     break
             assert loop.until
-            message = f"{here.title}: `UNTIL {show_condition(loop.until)}` still does not hold after {position} rounds."
+            message = (
+                f"{here.title}: `UNTIL {show_condition(loop.until)}` still does not hold after {position} rounds. "
+                "`retry` allows as much again; `approve` or `skip` goes on with what there is."
+            )
             details = {"code": "until_never_held", "rounds": position}
             if (await escalate(here, f"exhausted:{grant}", message, _WHEN_EXHAUSTED, details))["decision"] != "retry":
                 return

@@ -117,10 +117,12 @@ async def _ask_for_plan(here: Here, slot: str, commission: Commission, proposal:
         if proposal.aol:
             details |= {"draft": proposal.aol, "diagnostics": proposal.diagnostics}
     feedback = commission.feedback
-    need = (
-        f"A revised plan is needed. {feedback.failure} {feedback.wishes}".strip() if feedback else "A plan is needed."
-    )
-    message = f"{need} {proposal.problem} Write it in AOL from the brief in `details`."
+    parts = [
+        f"A revised plan is needed. {feedback.failure}" if feedback else "A plan is needed.",
+        f'The feedback was: "{feedback.wishes}"' if feedback and feedback.wishes else "",
+        f"{proposal.problem} Write it in AOL from the brief in `details`.",
+    ]
+    message = "\n".join(filter(None, parts))
     answer = await here.ask(slot, Asking("plan", message, ("replan", "reject"), details))
     return StoredPlan.load(answer["plan"])
 

@@ -31,7 +31,7 @@ async def run_set(here: Here, body: Set) -> None:
         if answer["decision"] != "retry":
             break
     if here.step and here.step.numbered:
-        here.finish({})
+        here.finish({}, here.scope[name])
 
 
 async def run_question(here: Here, body: Approve | Ask) -> None:

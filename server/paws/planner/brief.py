@@ -30,7 +30,7 @@ OPENING = (
 )
 CLOSING = "Give your reason in a sentence or two, then the whole plan in one ```aol block."
 REVISION_RULES = (
-    "Keep the number, tool and arguments of every finished step exactly, so that it is not run again. "
+    "A finished step is not run again if it keeps its number, tool and arguments exactly. "
     "Change only what has to change. Adding to PROVIDER, raising a LIMIT, dropping or changing a CHECK or an "
     "approval, or adding SAFE TO REPEAT stops the run until a person consents."
 )

@@ -79,7 +79,9 @@ def _left_out(tools: list[Tool], catalog: Catalog) -> str:
     if tools:
         names = _some(list(dict.fromkeys(tool.extension for tool in tools)))
         lines.append(f"Not shown: {len(tools)} more tools of {names}. `list_extensions` with a `query` searches them.")
-    if unusable := [name for name, extension in catalog.extensions.items() if not is_usable(extension)]:
+    if starting := [name for name, extension in catalog.extensions.items() if extension.starting]:
+        lines.append(f"Still starting, so ask for this brief again if you need their tools: {_some(starting)}.")
+    if unusable := [name for name, each in catalog.extensions.items() if not is_usable(each) and not each.starting]:
         lines.append(f"Not usable now (`list_extensions` says why): {_some(unusable)}.")
     return "\n".join(lines)
 

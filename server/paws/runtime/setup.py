@@ -48,7 +48,7 @@ class Setup:
         self.masker = self.provider.masker
         self.client = McpClient(self.config, home, self.provider, on_spawn=on_spawn)
         self.remote = {name for name, entry in self.config.mcp_servers.items() if entry.remote and not entry.disabled}
-        self._discovering: set[asyncio.Task[Catalog]] = set()
+        self._discovering: dict[tuple[frozenset[str] | None, bool], asyncio.Task[Catalog]] = {}
 
     @property
     def temporal(self) -> TemporalConfig:
@@ -107,21 +107,26 @@ class Setup:
             specs[name] = single.result().extensions[name] if single.done() else _still_starting(specs[name])
         return Catalog(extensions=specs)
 
+    async def extension(self, name: str, *, refresh: bool) -> ExtensionSpec | None:
+        return (await asyncio.shield(self._discover([name], refresh))).extensions.get(name)
+
     async def hang_up(self) -> None:
         """End the extensions that were started only to list their tools."""
         if not self._discovering:
             await self.client.hang_up()
 
     async def close(self) -> None:
-        for task in self._discovering:
+        for task in self._discovering.values():
             task.cancel()
         await self.client.close()
 
     def _discover(self, names: Collection[str] | None, refresh: bool) -> asyncio.Task[Catalog]:
-        task = asyncio.create_task(self._discover_tools(names, refresh))
-        self._discovering.add(task)
-        task.add_done_callback(self._discovering.discard)
-        return task
+        """Runs that start together share one look at their extensions."""
+        wanted = (None if names is None else frozenset(names), refresh)
+        if wanted not in self._discovering:
+            task = self._discovering[wanted] = asyncio.create_task(self._discover_tools(names, refresh))
+            task.add_done_callback(lambda _: self._discovering.pop(wanted))
+        return self._discovering[wanted]
 
     async def _discover_tools(self, names: Collection[str] | None, refresh: bool) -> Catalog:
         if not self.remote:
@@ -143,4 +148,6 @@ class Setup:
 
 
 def _still_starting(spec: ExtensionSpec) -> ExtensionSpec:
-    return spec.model_copy(update={"problem": "It is still starting.", "remedy": "Try again in a moment."})
+    return spec.model_copy(
+        update={"starting": True, "problem": "It is still starting.", "remedy": "Try again in a moment."}
+    )

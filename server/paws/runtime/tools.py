@@ -84,7 +84,7 @@ class RunTools:
             offer = await setup.fleet.wait_for_offer(extension, self._warn)
             spec, approve = offer.spec, offer.approve
         else:
-            spec = (await setup.client.discover_tools([extension], refresh=refresh)).extensions.get(extension)
+            spec = await setup.extension(extension, refresh=refresh)
         if spec is None:
             raise ConfigError("unknown_extension", f"There is no extension `{extension}`.", "Add it to mcpServers.")
         if spec.tools is None:

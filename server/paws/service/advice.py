@@ -10,16 +10,20 @@ _HOW_TO_ANSWER = {
     "plan": "Write the plan from details.brief of question {id}, then call approve with decision replan and its aol",
     "limit": "Ask the user about question {id}, then call approve with decision {options}",
 }
+_REUSED = "what it made and what it read"
 
 
 def advise(status: RunStatus, *, orphan: bool) -> str:
     run_id = status.run_id
     if status.state == "succeeded":
+        if status.reused_steps:
+            counts = f"{status.reused_steps} of its {status.progress.done} steps"
+            return f"The run has succeeded, with {counts} reused from earlier: give the user its results."
         return "The run has succeeded: give the user its results."
     if status.state == "cancelled":
-        return f"The run was cancelled: tell the user; run_workflow with from_run={run_id} would reuse its work."
+        return f"Tell the user that it was cancelled; run_workflow with from_run={run_id} would reuse {_REUSED}."
     if status.state == "failed":
-        return f"Tell the user the error, or mend its cause and call run_workflow with from_run={run_id}."
+        return f"Tell the user the error; to try again, start afresh, or give from_run={run_id} to reuse {_REUSED}."
     if orphan and status.error:
         return f"Mend the cause in `error`, then call get_status or run `paws resume {run_id}` to go on."
     if status.questions:
@@ -38,5 +42,5 @@ def how_a_person_answers(run_id: str, question_id: str) -> str:
 
 
 def _about(question: Question) -> str:
-    *others, last = question.options
+    *others, last = ("replan (with the revised aol)" if each == "replan" else each for each in question.options)
     return _HOW_TO_ANSWER[question.kind].format(id=question.question_id, options=f"{', '.join(others)} or {last}") + "."

@@ -18,6 +18,7 @@ from paws_schemas.replies import Cut, ExtensionList, PlanReply, Reply, RunStatus
 MOST_CHARACTERS = 19_500
 ROOM_FOR_NOTES = 800
 EXCERPT = 1500
+_INPUT_FAULTS = ("unknown_input", "missing_input", "bad_input")
 LONGEST_MESSAGE = 2000
 _RECORDS = ("questions", "events", "active", "error", "diagnostics", "extensions", "tools", "runs", "cut")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -42,10 +43,12 @@ def fit_error(error: PawsError) -> dict[str, Any]:
         told = {"code": error.code, "message": shorten(str(error), MOST_CHARACTERS // 3)}
         advice = shorten(error.hint, EXCERPT) or "Mend the cause in `error`, and call again."
         return _finish({"error": told, "next": advice})
+    of_inputs = all(each.code in _INPUT_FAULTS for each in error.diagnostics if each.severity == "error")
+    faulty = "The inputs do not fit the plan" if of_inputs else "The plan is invalid"
     data = {
-        "error": {"code": error.code, "message": "The plan is invalid, and nothing was called."},
+        "error": {"code": error.code, "message": f"{faulty}, and nothing was called."},
         "diagnostics": [each.model_dump() for each in error.diagnostics],
-        "next": "Mend each diagnostic, and call again with the whole plan.",
+        "next": f"Mend each diagnostic, and call again with {'the right `inputs`' if of_inputs else 'the whole plan'}.",
     }
     _fit_diagnostics(data)
     return _finish(data)

@@ -208,7 +208,10 @@ def _describe_folder(path: Path) -> str:
     if not visible:
         return f"empty {kind}"
     listed = ", ".join(heapq.nsmallest(LISTED_NAMES, visible)) + ", …" * (len(visible) > LISTED_NAMES)
-    return f"{kind} of {len(visible)}: {listed}"
+    # Files in one folder tend to be alike, so the first table shows a planner the columns of all.
+    tables = [path / name for name in visible if name.lower().endswith((".csv", ".tsv", ".json", ".jsonl"))]
+    sample = min((table for table in tables if not table.is_symlink()), default=None)
+    return f"{kind} of {len(visible)}: {listed}" + (f"\n{sample.name}: {describe_file(sample)}" if sample else "")
 
 
 def _in_units(size: int) -> str:

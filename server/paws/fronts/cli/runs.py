@@ -66,8 +66,9 @@ def approve(
         str | None, typer.Argument(metavar="[QUESTION]", help="Its id; several joined by commas.")
     ] = None,
     decision: Annotated[
-        str, typer.Option(metavar="D", help="approve, reject, answer, retry, skip or replan.")
-    ] = "approve",
+        str | None,
+        typer.Option(metavar="D", help="approve (the default), reject, answer (with --value), retry, skip or replan."),
+    ] = None,
     value: Annotated[str | None, typer.Option(metavar="JSON", help="The answer; anything but JSON is text.")] = None,
     feedback: Annotated[str | None, typer.Option(metavar="TEXT", help="What to do differently.")] = None,
     aol: Annotated[Path | None, typer.Option(metavar="FILE", help="The revised plan, for replan.")] = None,
@@ -81,6 +82,7 @@ def approve(
     from paws_aol.source import decode
 
     given: Any = None if value is None else read_value(value)
+    decision = decision or ("replan" if aol else "approve" if value is None else "answer")
     answer = approving.Answer(decision, given, feedback, decode(read_plan_source(aol)) if aol else None)
 
     async def work(service: "Service") -> int:
