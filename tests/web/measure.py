@@ -9,9 +9,11 @@ from playwright.async_api import async_playwright
 
 from paws.fronts.web.access import page_address
 from paws.fronts.web.serving import serve_page
+from paws.service.status import await_status
 from tests.support.engine import Engine, plan
 
 REPEATS = 5
+MOST_RUN_SECONDS = 600
 ASK = 'Step 9999: Ask\nAPPROVE "Go?"'
 PLANS = {
     "10 rounds": f"Step 1: Loop\nREPEAT 10 TIMES\nStep 1.1: Call\nUSE t.read\nEND\n{ASK}",
@@ -37,7 +39,8 @@ async def main(home):
         await tab.goto(page_address(engine.service.home, served.base))
         await tab.get_by_text("No runs yet").wait_for()
         for name, logic in PLANS.items():
-            run_id, opening, expanding = (await engine.run(plan(logic))).run_id, [], []
+            run_id, opening, expanding = await engine.start(plan(logic)), [], []
+            await await_status(engine.service, run_id, MOST_RUN_SECONDS)
             for _ in range(REPEATS):
                 await tab.evaluate(TIMED, ["#", ".runs a"])
                 opening.append(await tab.evaluate(TIMED, [f"#run={run_id}", ".question"]))

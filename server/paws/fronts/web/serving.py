@@ -23,7 +23,7 @@ from paws.state.home import Home
 from paws_schemas.errors import UsageError
 
 USUAL_PORT = 7297
-IDLE_SECONDS = 1800  # with no request; an open tab keeps asking
+IDLE_SECONDS = 1800  # with no request; a tab on an unfinished run keeps asking
 IDLE_CHECK_SECONDS = 1
 LOCK_SECONDS = 0.3  # for a process that is only looking at the lock to let go
 CLOSING_SECONDS = 2  # for a film that is being sent
