@@ -108,7 +108,7 @@ def test_a_revision_shows_the_plan_its_tools_what_finished_and_why():
     request = PlanRequest("Search for invoices", revision=Revision(aol, ["1"], "No such page", "Use page 2"))
     brief = write_brief(request, catalog_of(*MANY))
     assert f"````aol\n{aol}````" in brief
-    for said in ("museum.export_contact(", "No such page", "Use page 2", "arguments of every finished step"):
+    for said in ("museum.export_contact(", "No such page", "Use page 2", "keeps its number, tool and arguments"):
         assert said in brief
 
 
