@@ -1,15 +1,12 @@
 """PAWS on a port: Streamable HTTP, SSE and the page, with one engine in this process behind them all."""
 
-import asyncio
 import errno
 import hmac
-import logging
 import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from typing import Any
 
-import uvicorn
 from mcp.server import Server
 from mcp.server.sse import SseServerTransport
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -21,10 +18,10 @@ from paws.fronts.mcp.door import Door
 from paws.fronts.mcp.server import build_server
 from paws.fronts.web.app import page_app
 from paws.fronts.web.guard import Guard
+from paws.fronts.web.listening import answering
 from paws.service.core import Service
 from paws_schemas.errors import UsageError
 
-CLOSING_SECONDS = 1  # for calls that are nearly done; a stream never is
 _MESSAGES = "/messages"
 
 
@@ -49,32 +46,9 @@ async def serving(service: Service, listener: socket.socket, host: str, token: s
         server = build_server(door)
         # With no settings the SDK checks neither Host nor Origin. Guard does, for the page as well.
         manager = StreamableHTTPSessionManager(app=server)
-        config = uvicorn.Config(
-            Guard(_routes(server, manager, page_app(door.service), token), host),
-            interface="asgi3",
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,
-            timeout_graceful_shutdown=CLOSING_SECONDS,
-        )
-        http = uvicorn.Server(config)
-        http.capture_signals = nullcontext  # type: ignore[assignment]  # the caller handles them
-        running = asyncio.create_task(_run(http, manager, listener))
-        try:
+        app = Guard(_routes(server, manager, page_app(door.service), token), host)
+        async with manager.run(), answering(app, listener):
             yield
-        finally:
-            http.should_exit = True
-            # It would report each stream that it has to cut as a fault.
-            logging.getLogger("uvicorn.error").setLevel(logging.CRITICAL)
-            await running
-
-
-async def _run(http: uvicorn.Server, manager: StreamableHTTPSessionManager, listener: socket.socket) -> None:
-    async with manager.run():
-        await http.serve([listener])
 
 
 def _routes(server: Server[Any], manager: StreamableHTTPSessionManager, page: ASGIApp, token: str) -> ASGIApp:

@@ -7,15 +7,15 @@ import socket
 import sys
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-import uvicorn
 from filelock import FileLock, Timeout
 from starlette.types import Receive, Scope, Send
 
 from paws.fronts.web.app import page_app
 from paws.fronts.web.guard import Guard
+from paws.fronts.web.listening import answering
 from paws.fronts.web.opening import address_file, page_lock
 from paws.security.private_files import write_private
 from paws.service.core import Service
@@ -26,7 +26,6 @@ USUAL_PORT = 7297
 IDLE_SECONDS = 1800  # with no request; a tab on an unfinished run keeps asking
 IDLE_CHECK_SECONDS = 1
 LOCK_SECONDS = 0.3  # for a process that is only looking at the lock to let go
-CLOSING_SECONDS = 2  # for a film that is being sent
 
 
 @dataclass
@@ -45,25 +44,10 @@ async def serve_page(service: Service, port: int | None = None) -> AsyncIterator
         await app(scope, receive, send)
 
     app = Guard(page_app(get_service))
-    config = uvicorn.Config(
-        noting_use,
-        lifespan="off",
-        ws="none",
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        timeout_graceful_shutdown=CLOSING_SECONDS,
-    )
     with _listen(port) as listener:
-        served, server = ServedPage(f"http://127.0.0.1:{listener.getsockname()[1]}"), uvicorn.Server(config)
-        server.capture_signals = nullcontext  # type: ignore[assignment]  # the caller handles them
-        serving = asyncio.create_task(server.serve([listener]))
-        try:
+        served = ServedPage(f"http://127.0.0.1:{listener.getsockname()[1]}")
+        async with answering(noting_use, listener):
             yield served
-        finally:
-            server.should_exit = True
-            await serving
 
 
 @asynccontextmanager
