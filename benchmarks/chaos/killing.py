@@ -15,7 +15,7 @@ from benchmarks.chaos.workload import Agent
 
 T = TypeVar("T")
 
-# A server or a worker takes some thirty times as long to start again as the extension does.
+# A server or a worker takes far longer to start again than an extension does.
 MIX = {"extension": 15, "worker": 2, "recovering worker": 1, "server": 2}
 """Of every twenty kills."""
 MOST_CALLS_BETWEEN = 20
