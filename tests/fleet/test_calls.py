@@ -107,7 +107,11 @@ async def test_a_call_goes_on_while_paws_is_down_and_is_attached_to(fleet, home)
     async with running(plan('USE fx.effect | WITH label: "attach", wait_for: "attach"'), home):
         await called(fleet.fx, "attach")
     resuming = asyncio.create_task(paws.resume(only_run(home), home=home))
-    await eventually(lambda: events(home, "RUN_CLAIMED"))
+
+    async def claimed_again():
+        return len(await events(home, "RUN_CLAIMED")) == 2
+
+    await eventually(claimed_again)
     (fleet.fx / "attach").touch()
     assert (await resuming).state == "succeeded"
     assert len(calls(fleet.fx, "attach")) == len(await events(home, "ACTION_START")) == 1

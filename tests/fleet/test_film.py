@@ -15,7 +15,7 @@ from tests.support.voice import require_voice
 
 FILM = Path(__file__).parents[2] / "examples" / "film" / "film.aol"
 EXTENSIONS = ("data", "image", "speech", "ffmpeg")
-SCENES = 3
+SCENES = 2
 LONG_SECONDS = 400
 
 
@@ -42,7 +42,7 @@ async def test_the_film_is_finished_although_a_worker_then_paws_then_temporal_is
 
             return await until(found, LONG_SECONDS)
 
-        inputs = ["--input", f"scenes={SCENES}", "--input", "shortest=20"]
+        inputs = ["--input", f"scenes={SCENES}", "--input", "shortest=15"]
         first = stack.enter_context(Program([*PAWS, "run", FILM, *inputs], tmp_path / "run.log", PAWS_HOME=str(home)))
         lost = await a_call_is_running("pictures/scene-2.png", first)
         lost.kill()

@@ -137,10 +137,14 @@ class Delivery:
     async def _watch(self) -> str | None:
         """Passes heartbeats on. Ends once no worker has been there for too long, or with a reply in the store."""
         began = served = time.monotonic()
+        pause = FIRST_LOOK_SECONDS
         while time.monotonic() - served < self._link.settings.patience_seconds:
-            await asyncio.sleep(min(max(FIRST_LOOK_SECONDS, (time.monotonic() - began) / 10), RAREST_LOOK_SECONDS))
+            await asyncio.sleep(pause)
             try:
                 running = await self._link.once(lambda client: _running_activity(client, self._id))
+                # A long queue must not keep Temporal busy with questions about it.
+                pause = max(FIRST_LOOK_SECONDS, (time.monotonic() - began) / 10) if running else RAREST_LOOK_SECONDS
+                pause = min(pause, RAREST_LOOK_SECONDS)
                 if running and running.heartbeat_details.payloads:
                     self._hear(Beat.model_validate_json(running.heartbeat_details.payloads[0].data))
                 if not running and not await self._is_served():

@@ -11,7 +11,7 @@ import logging
 import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,6 +25,7 @@ from paws.runtime.fleet.scratch import Scratch
 from paws.runtime.setup import Setup
 from paws.security.security import verify_entitlements
 from paws_schemas.calls import ExecutionResult, ToolCall
+from paws_schemas.catalog import ToolSpec
 from paws_schemas.errors import PawsError, UsageError
 
 logger = logging.getLogger(__name__)
@@ -45,6 +46,8 @@ class Bench:
     cache: Cache
     scratch_prefix: Path
     stopping: asyncio.Event
+    tools: dict[str, dict[str, ToolSpec]] = field(default_factory=dict)
+    """Of each extension, as last offered."""
 
 
 class Job:
@@ -60,14 +63,16 @@ class Job:
         work = asyncio.create_task(self._work())
         ends = [work, asyncio.create_task(self._pulse()), asyncio.create_task(self._bench.stopping.wait())]
         try:
-            while not any(end.done() for end in ends):
-                activity.heartbeat(self._beat.model_dump(mode="json"))
+            while True:
                 try:
                     await asyncio.wait(ends, timeout=min(BEAT_SECONDS, self._gap), return_when="FIRST_COMPLETED")
                 except asyncio.CancelledError:
                     why = activity.cancellation_details()
                     if why is None or why.cancel_requested:
                         raise
+                if any(end.done() for end in ends):
+                    break
+                activity.heartbeat(self._beat.model_dump(mode="json"))
             if self._bench.stopping.is_set() and not work.done():
                 raise PawsError("worker_stopped", "The worker was stopped.")
             return work.result() if work.done() else ""
@@ -89,10 +94,11 @@ class Job:
 
     async def _work(self) -> str:
         depot, call = self._depot, self._ticket.call
-        earlier, called_off = await asyncio.gather(depot.read_note(call, REPLY), depot.read_note(call, CALLED_OFF))
+        earlier, called_off, request = await asyncio.gather(
+            depot.read_note(call, REPLY), depot.read_note(call, CALLED_OFF), depot.get(self._ticket.request, Request)
+        )
         if earlier or called_off:
             return earlier or ""
-        request = await depot.get(self._ticket.request, Request)
         if (request.call, request.extension) != (call, self._extension):
             raise UsageError("fleet_mismatch", "The request in the store belongs to another call.")
         folder = Path(f"{self._bench.scratch_prefix}{self._token}")
@@ -116,7 +122,7 @@ class Job:
         client = self._setup.client
         await scratch.fill()
         arguments = settled(request.arguments, scratch.folder)
-        if refusal := await self._refusal(request, arguments, scratch.folder):
+        if refusal := self._refusal(request, arguments, scratch.folder):
             result = ExecutionResult("failed", error=portable(refusal, scratch.folder), code="refused")
             return Reply(result=result) if await self._claim(request) else None
         call = ToolCall(
@@ -152,18 +158,16 @@ class Job:
     async def _claim(self, request: Request) -> bool:
         return request.repeatable or await self._depot.note_once(request.call, CLAIM, self._token)
 
-    async def _refusal(self, request: Request, arguments: dict[str, Any], workspace: Path) -> str:
+    def _refusal(self, request: Request, arguments: dict[str, Any], workspace: Path) -> str:
         setup, name = self._setup, request.extension
-        spec = (await setup.client.discover_tools([name])).extensions[name]
-        if spec.tools is None:
-            raise PawsError("extension_unavailable", spec.problem or "", spec.remedy or "")
-        if request.tool not in spec.tools:
+        tool = self._bench.tools[name].get(request.tool)
+        if tool is None:
             return f"`{name}` has no tool `{request.tool}` on the worker that took the call. Set all workers up alike."
         server = setup.client.servers[name]
         entitlement = verify_entitlements(
             extension=name,
             server=server.model_copy(update={"args": [*map(setup.provider.expand, server.args)]}),
-            tool=spec.tools[request.tool],
+            tool=tool,
             plan_access=request.access,
             arguments=arguments,
             workspace=workspace,

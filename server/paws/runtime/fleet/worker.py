@@ -73,7 +73,7 @@ async def _prepare(bench: Bench, names: Collection[str]) -> list[Worker]:
         if name not in setup.client.servers:
             hint = nearest(name, setup.client.servers) or f"Add it to mcpServers in {setup.home.config}."
             raise UsageError("unknown_extension", f"There is no extension `{name}` on this machine.", hint)
-    for offer in await asyncio.gather(*(_offer(setup, name) for name in names)):
+    for offer in await asyncio.gather(*(_offer(bench, name) for name in names)):
         for warning in offer.spec.warnings:
             logger.warning("%s", warning)
     await bench.depot.prove()
@@ -87,11 +87,13 @@ async def _prepare(bench: Bench, names: Collection[str]) -> list[Worker]:
     return [_worker(bench, client, link.queue(name), name) for name in names]
 
 
-async def _offer(setup: Setup, name: str) -> Offer:
-    spec = (await setup.client.discover_tools([name])).extensions[name]
+async def _offer(bench: Bench, name: str) -> Offer:
+    client = bench.setup.client
+    spec = (await client.discover_tools([name])).extensions[name]
     if spec.tools is None:
         raise ConfigError("extension_unavailable", spec.problem or "", spec.remedy or "")
-    return Offer(spec=spec, approve=setup.client.servers[name].approve)
+    bench.tools[name] = spec.tools
+    return Offer(spec=spec, approve=client.servers[name].approve)
 
 
 def _worker(bench: Bench, client: Client, queue: str, name: str) -> Worker:
@@ -114,7 +116,7 @@ def _worker(bench: Bench, client: Client, queue: str, name: str) -> Worker:
     @activity.defn(name=DESCRIBE)
     async def describe() -> str:
         try:
-            return await bench.depot.put(await _offer(bench.setup, name))
+            return await bench.depot.put(await _offer(bench, name))
         except Exception as error:
             failure = told(error)
         raise failure
