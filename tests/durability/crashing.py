@@ -165,8 +165,11 @@ class Trial:
             await store.db.call(rebuild_views, run_id, store.home.workspace(run_id))
             assert await store.find(run_id) == live
             asked = [each.payload for each in await engine.events(run_id, "QUESTION")]
+            # Rounds that run together may finish, and so be undone, in any order.
+            reason, _, undone = (status.error.message if status.error else "").partition("\n")
             return {
-                **status.model_dump(include={"state", "results", "error", "progress"}),
+                **status.model_dump(include={"state", "results", "progress"}),
+                "error": [reason, *sorted(undone.rstrip(".").replace(",", "").split())],
                 "questions": [each["message"] for each in asked if each["kind"] not in ("in_doubt", "limit")],
             }
         finally:

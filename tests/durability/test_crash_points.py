@@ -62,7 +62,7 @@ def names(trial):
 def test_a_plan_that_is_revised_and_undone_ends_the_same_wherever_it_is_stopped(tmp_path):
     undisturbed, trials = sweep(tmp_path, "revised and undone", COMMITS + CALLS)
 
-    assert undisturbed["outcome"]["error"]["message"] == "It rains."
+    assert undisturbed["outcome"]["error"][0] == "It rains."
     assert sorted(names(undisturbed)[-5:]) == ["report", "unbook", "uninvite a", "uninvite b", "uninvite c"]
     assert faulty(trials, undisturbed) == {}
     assert {names(trial)[-1] for trial in trials.values()} == {"unbook"}
