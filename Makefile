@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PYTEST_FLAGS ?= -n 2 --dist loadfile
 
-.PHONY: demo test lint bundle constraints
+.PHONY: demo test lint bundle surface constraints
 
 demo: $(VENV)/.ready
 	PAWS_HOME="$(CURDIR)/out/demo" $(BIN)/paws run examples/demo/demo.aol
@@ -21,6 +21,11 @@ lint: $(VENV)/.ready
 
 bundle: $(VENV)/.ready
 	$(BIN)/python bundle/build.py
+
+# Records what has been added to the tools, commands, replies and Python API.
+surface: $(VENV)/.ready
+	$(BIN)/python -m paws_schemas schemas/json
+	$(BIN)/python -m tests.formats.surface
 
 # Pins the versions that are installed now.
 constraints:

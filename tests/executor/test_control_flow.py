@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from tests.support.engine import Fails, plan
+from tests.support.engine import plan
 
 
 async def test_values_flow_from_inputs_through_steps_to_results(engine, tools):
@@ -286,57 +286,3 @@ async def test_a_missing_field_in_one_round_escalates_and_can_be_answered(engine
 async def test_a_loop_that_calls_nothing_can_be_cancelled(engine):
     run_id = await engine.start(plan("Step 1: Spin\n REPEAT 1000000000 TIMES\n SET x TO 1\n END"))
     assert (await engine.cancel(run_id)).state == "cancelled"
-
-
-@pytest.fixture
-def family(tmp_path):
-    def write(parent, **children):
-        for name, text in {"parent": parent, **children}.items():
-            (tmp_path / f"{name}.aol").write_text(text, encoding="utf-8")
-        return {"aol": parent, "file": tmp_path / "parent.aol"}
-
-    return write
-
-
-async def test_a_sub_plan_is_stored_with_its_parent_and_addressed_under_it(engine, family, tmp_path):
-    child = """
-        Step 1: Ask
-          APPROVE "Go?"
-        Step 2: Each
-          REPEAT 1 TIMES
-            Step 2.1: Do
-              USE t.do
-              WITH value: n + 1
-              SAVE AS m
-          END
-        RESULT m: m
-    """
-    parent = 'Step 4: Run\n RUN "child.aol"\n WITH n: 1\n SAVE AS got\n CHECK got.m is 2\nRESULT got: got'
-    status = await engine.run(**family(plan(parent), child=plan(child, inputs="n: required")))
-    (tmp_path / "child.aol").unlink()
-    status = await engine.answer(status)
-    assert status.results == {"got": {"m": 2}}
-    assert [event.step for event in await engine.events(status.run_id, "SUCCESS")] == ["4/1", "4/2.1[1]", "4"]
-
-
-async def test_a_sub_plan_that_stops_fails_its_run_step_where_a_remedy_matches(engine, tools, family):
-    tools.script("flaky", Fails("first"), "fine")
-    child = plan("Step 1: Try\n USE t.flaky\n SAVE AS v\n IF it fails THEN stop\nRESULT v: v")
-    caught = plan('Step 1: Run\n RUN "child.aol"\n SAVE AS got\n IF it fails THEN retry once\nRESULT got: got')
-    assert (await engine.run(**family(caught, child=child))).results == {"got": {"v": "fine"}}
-    status = await engine.run(**family(plan('Step 1: Run\n RUN "child.aol"'), child=plan('Step 7: No\n STOP "why"')))
-    assert (status.state, status.error.step, status.error.message) == ("failed", "1/7", "why")
-
-
-async def test_finish_in_a_sub_plan_ends_only_that_plan(engine, family):
-    parent = plan('Step 1: Run\n RUN "child.aol"\n SAVE AS got\nSET after TO 1\nRESULT got: got, after: after')
-    status = await engine.run(**family(parent, child=plan("SET a TO 1\nFINISH\nSET b TO 2\nRESULT a: a, b: b")))
-    assert status.results == {"got": {"a": 1, "b": None}, "after": 1}
-
-
-async def test_a_sub_plan_is_stopped_at_its_timeout(engine, tools, family):
-    parent = plan('Step 1: Run\n RUN "child.aol"\n TIMEOUT 1 minutes\n IF it fails THEN skip')
-    status = await engine.run(**family(parent, child=plan("WAIT 1 hours\nStep 1: Late\n USE t.do")))
-    assert status.state == "succeeded"
-    assert not tools.calls
-    assert engine.clock.ahead < 100

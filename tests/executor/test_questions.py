@@ -146,6 +146,7 @@ async def test_an_agent_cannot_release_a_human_only_question(engine, tools, conf
     with pytest.raises(UsageError, match=f"paws approve {status.run_id} q1"):
         await engine.tell(status, channel=AGENT)
     assert not tools.calls
+    assert (await engine.events(status.run_id, "ANSWER_REFUSED"))[0].payload["channel"] == "mcp"
     assert (await engine.answer(status)).state == "succeeded"
     assert (await engine.events(status.run_id, "ANSWER"))[0].payload["channel"] == "cli"
 

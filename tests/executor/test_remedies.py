@@ -93,12 +93,31 @@ async def test_stop_fails_the_run_with_the_reason_and_the_tools_words(engine, to
 
 @pytest.mark.parametrize(
     ("decision", "more", "value"),
-    [("approve", {}, 1), ("answer", {"value": 5}, 5), ("skip", {}, None), ("retry", {"value": {"value": 2}}, 2)],
+    [("approve", {}, 1), ("answer", {"value": 2}, 2), ("skip", {}, None), ("retry", {"value": {"value": 2}}, 2)],
 )
 async def test_each_answer_to_an_escalation_settles_the_step(engine, decision, more, value):
     status = await engine.run(step("WITH value: 1", "CHECK v is 2", tool="do"))
     assert status.questions[0].details["output"] == 1
     assert (await engine.answer(status, decision, **more)).results == {"v": value}
+
+
+async def test_an_answer_that_fails_a_check_is_shown_before_it_is_kept(engine):
+    status = await engine.answer(await engine.run(step("WITH value: 1", "CHECK v is 2", tool="do")), "answer", value=3)
+    assert "fails a check" in status.questions[0].message
+    assert (await engine.answer(status)).results == {"v": 3}
+
+
+async def test_the_output_of_a_call_that_was_in_doubt_faces_the_checks_and_remedies(engine, tools):
+    tools.script("x", UNKNOWN, 2)
+    status = await engine.run(step("CHECK v is 2", "IF validation fails THEN retry"))
+    assert (await engine.answer(status, "answer", value=1)).results == {"v": 2}
+
+
+async def test_safe_to_repeat_says_nothing_of_a_remedys_other_tool(engine, tools):
+    tools.script("x", Fails())
+    tools.script("pay", UNKNOWN)
+    status = await engine.run(step("SAFE TO REPEAT", "IF it fails THEN use t.pay"))
+    assert (status.questions[0].kind, len(tools.made("pay"))) == ("in_doubt", 1)
 
 
 async def test_a_persons_feedback_takes_the_place_of_the_failures(engine, tools):

@@ -81,10 +81,11 @@ async def test_a_call_in_doubt_is_still_in_doubt_after_a_revision(engine, tools)
     assert len(tools.calls) == 1
 
 
-async def test_a_step_that_a_revision_drops_is_still_undone(engine, tools):
+@pytest.mark.parametrize("kept", ["", PAY])
+async def test_a_step_is_still_undone_when_a_revision_drops_it_or_its_undo(engine, tools, kept):
     tools.script("broken", Fails())
     status = await engine.run(plan(f"{PAY} UNDO USING t.put WITH value: paid\n{BROKEN}"))
-    assert (await engine.answer(status, "replan", aol=plan('STOP "no"'))).state == "failed"
+    assert (await engine.answer(status, "replan", aol=plan(f'{kept}STOP "no"'))).state == "failed"
     assert tools.values("put") == ["pay"]
 
 
@@ -215,6 +216,22 @@ async def test_a_step_that_was_undone_is_not_reused(engine, tools):
     first = await engine.run(aol)
     assert (await engine.run(from_run=first.run_id, inputs={"fail": False})).state == "succeeded"
     assert [call.tool for call in tools.calls] == ["do", "put", "do"]
+
+
+async def test_a_call_in_doubt_is_asked_about_in_a_new_run_under_another_number(engine, tools):
+    tools.script("x", Fails("Lost.", "unknown"), "ok")
+    first = await engine.run(plan("Step 1: Pay\n USE t.x"))
+    status = await engine.run(plan("Step 2: Pay\n USE t.x"), from_run=first.run_id)
+    assert ("same call" in status.questions[0].message, len(tools.calls)) == (True, 1)
+
+
+async def test_a_step_whose_first_arguments_could_not_be_worked_out_is_reused(engine, tools):
+    before = "Step 0: Read\n USE t.read\n WITH value: {a: 1}\n SAVE AS row\n"
+    first = await engine.run(
+        plan(f"{before}Step 1: Pay\n USE t.do\n WITH value: row.b\n IF it fails THEN retry with value: 1")
+    )
+    assert (await engine.run(from_run=first.run_id)).state == "succeeded"
+    assert tools.values("do") == [1]
 
 
 async def test_redo_of_an_unknown_step_is_refused_and_leaves_nothing(engine, studio):

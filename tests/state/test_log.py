@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from paws.state.reading import read_snapshot, rebuild_views
-from paws.state.signals import record_cancel
+from paws.state.signals import record_unless_ended
 from paws_schemas.errors import StoreError
 from paws_schemas.events import EventType
 from tests.support.engine import Fails, plan
@@ -66,7 +66,7 @@ async def test_one_of_several_who_claim_a_run_gets_it(store):
 
 async def test_a_run_does_not_go_to_rest_past_a_signal_that_it_has_not_seen(store):
     log = await store.initialize_state("run-1", ZERO, owner="me")
-    await store.db.call(record_cancel, "run-1", log.workspace, "cli")
+    await store.db.call(record_unless_ended, "run-1", log.workspace, EventType.CANCEL_REQUESTED, {"channel": "cli"})
 
     assert not await log.rest(held=False)
     assert (await store.find("run-1")).owner == "me"

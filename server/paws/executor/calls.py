@@ -2,9 +2,10 @@
 
 from dataclasses import asdict
 from functools import partial
+from itertools import count
 from typing import Any
 
-from paws.executor.escalation import as_seconds
+from paws.executor.escalation import as_seconds, escalate
 from paws.executor.here import Here
 from paws.executor.limits import stay_within_limits
 from paws.executor.outcomes import Failure, Output, Settled
@@ -16,7 +17,9 @@ from paws_aol.evaluate import EvaluationError, evaluate
 from paws_aol.plan import Call, Undo
 from paws_aol.wording import show_condition
 from paws_schemas.events import EventType, Payload
+from paws_schemas.replies import Decision
 
+_ABOUT_AN_ANSWER: tuple[Decision, ...] = ("approve", "answer", "skip", "replan", "reject")
 _CARRIED_OVER = ("tool", "value", "files", "skipped", "repeatable", "edited")
 
 
@@ -77,6 +80,24 @@ async def verify(here: Here, call: Call, number: int, output: Output, key: str) 
     here.log_output()
     code = "validation_failed" if objection.kind == "validation" else "judge_unsure"
     return Failure(objection.kind, code, objection.feedback, output.repeatable, line=objection.line)
+
+
+async def vet_answer(here: Here, call: Call, settled: Settled) -> Settled:
+    """A person stands in for the judge, but a slip in what they typed must not pass the plain checks unseen."""
+    checks = [check for check in call.checks if not needs_judge(check)]
+    for number in count(1):
+        bind(here, call, settled.payload["value"])
+        if not (objection := await validate_step(checks, partial(here.settle, f"answer:{number}"))):
+            break
+        message = f"{here.title}: the value that was given fails a check. {objection.feedback}"
+        details = {"code": "validation_failed", "error": objection.feedback, "output": settled.payload["value"]}
+        answer = await escalate(here, f"answer:{number}", message, _ABOUT_AN_ANSWER, details)
+        if answer["decision"] == "skip":
+            return Settled({"skipped": True, "value": None})
+        if answer["decision"] == "approve":
+            break
+        settled = Settled({**settled.payload, "value": answer.get("value")})
+    return settled
 
 
 def log_failure(here: Here, number: int, failure: Failure) -> None:

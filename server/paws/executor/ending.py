@@ -31,13 +31,12 @@ async def finish_ending(top: Here) -> None:
     undone: list[str] = []
     for address, undo in reversed(journal.undos):
         seen[address] += 1
-        if undo:
-            where = f"{UNDO_PREFIX}{address}" + (f"#{seen[address]}" if seen[address] > 1 else "")
-            here = top.at(Step("undo", f"Undo step {address}", Finish(), line=undo["line"]), where)
-            if problem := await _undo(here, undo):
-                notes.append(f"Step {address} was not undone: {problem}")
-            else:
-                undone.append(address)
+        where = f"{UNDO_PREFIX}{address}" + (f"#{seen[address]}" if seen[address] > 1 else "")
+        here = top.at(Step("undo", f"Undo step {address}", Finish(), line=undo["line"]), where)
+        if problem := await _undo(here, undo):
+            notes.append(f"Step {address} was not undone: {problem}")
+        else:
+            undone.append(address)
     if len(notes) > MOST_NOTES:
         notes[MOST_NOTES:] = [f"The log has {len(notes) - MOST_NOTES} more of these."]
     if undone:
@@ -85,5 +84,6 @@ async def _undo(here: Here, undo: Payload) -> str:
             log_failure(here, number, failure := result)
         if not failure.repeatable or number > OWN_RETRIES.times:
             return failure.message
-        await here.sleep(f"pause:{number + 1}", FIRST_PAUSE_SECONDS * number, here.description, number + 1)
+        pause = max(FIRST_PAUSE_SECONDS * number, failure.retry_after or 0)
+        await here.sleep(f"pause:{number + 1}", pause, here.description, number + 1)
     return "it was skipped." if outcome and outcome.get("skipped") else ""

@@ -130,10 +130,9 @@ async def _run_plan(here: Here) -> dict[str, Any]:
 
 
 async def _if_given(here: Here, pair: Pair) -> Any:
-    """A result after FINISH, where names that were never reached are `nothing`."""
-    unreached = dict.fromkeys(names_given(here.frame.plan.steps))
+    """A result after FINISH is `nothing` if it needs a name that was never reached."""
     try:
-        return await here.settle("value", partial(evaluate, pair.value, lenient=True), unreached)
+        return await here.settle("value", partial(evaluate, pair.value))
     except EvaluationError:
         return None
 
@@ -192,19 +191,19 @@ async def _run_call(here: Here, call: aol.Call) -> None:
 
         # Orient: work out its arguments from the names given so far.
         worked_out = await calls.work_out_call(here, call, attempt)
-        arguments, timeout = ({}, None) if isinstance(worked_out, Failure) else worked_out
+        arguments, timeout = worked_out if not isinstance(worked_out, Failure) else ({"": worked_out.message}, None)
         key = key or here.run.contents.key(str(call.target), arguments)
 
-        # Decide: it has been made already, it cannot be made, or an earlier plan or run made the same call.
+        # Decide: it has been made already, an earlier plan or run made the same call, or it cannot be made.
         result: Output | Settled | Failure | None = logged_failure or output
-        if not result and isinstance(worked_out, Failure):
-            result = worked_out
         if not result and attempt.number == 1 and isinstance(call.target, aol.ToolName):
             result = calls.find_reusable(here, call, key, arguments)
+        if not result and isinstance(worked_out, Failure):
+            result = worked_out
 
         # Act.
         if not result and isinstance(attempt.target, aol.PlanPath):
-            result = await _run_sub_plan(here, call, attempt, arguments, timeout, remedies)
+            result = await _run_sub_plan(here, call, attempt, arguments, timeout)
         elif not result and isinstance(tool := attempt.target, aol.ToolName):
             order = Order(
                 attempt.number,
@@ -214,7 +213,7 @@ async def _run_call(here: Here, call: aol.Call) -> None:
                 key,
                 timeout,
                 call.needs_approval,
-                call.safe_to_repeat,
+                call.safe_to_repeat and tool == call.target,
                 doubts.get(hash_of([str(tool), arguments])) if doubts else None,
             )
             result = await Sending(here, order).attempt()
@@ -233,11 +232,13 @@ async def _run_call(here: Here, call: aol.Call) -> None:
             attempt = await remedies.after(attempt, result, output)
         elif result:
             attempt = result
+    if attempt.answered:
+        attempt = await calls.vet_answer(here, call, attempt)
     await calls.conclude(here, call, attempt.payload, key)
 
 
 async def _run_sub_plan(
-    here: Here, call: aol.Call, attempt: Attempt, inputs: Mapping[str, Any], timeout: float | None, remedies: Remedies
+    here: Here, call: aol.Call, attempt: Attempt, inputs: Mapping[str, Any], timeout: float | None
 ) -> Output | Failure:
     run, number, path = here.run, attempt.number, str(attempt.target)
     plan = here.frame.plan.sub_plans[path]
@@ -261,7 +262,8 @@ async def _run_sub_plan(
         results = await _run_plan(Here(run, frame, here.strand, scope))
     except _Stopped as stopped:
         failure = Failure("call", stopped.error["code"], stopped.error["message"], call.safe_to_repeat)
-        if remedies.matching(failure) or failure.code == "timeout":
+        # A remedy that was written for every call is not meant to overrule a STOP.
+        if failure.code == "timeout" or any(remedy.on != "validation" for remedy in call.remedies):
             return failure
         here.frame.stop(here.address, stopped.error)
         raise Halt from None

@@ -131,7 +131,7 @@ class Here:
         run.held += asking.held
         try:
             while (answer := run.inbox.answers.get(question_id)) is None:
-                self._check_still_wanted()
+                self._check_still_wanted(asking)
                 await self.strand.pause(question_id)
         finally:
             run.held -= asking.held
@@ -145,14 +145,17 @@ class Here:
             await self.strand.take_seat()
         return answer
 
-    def _check_still_wanted(self) -> None:
-        self.frame.check_halt()
+    def _check_still_wanted(self, asking: Asking) -> None:
+        # A doubt outlasts FINISH and a sub-plan's STOP, since the run goes on or succeeds. A failure reports it.
+        failing = (self.run.journal.stopped.get("") or {}).get("error")
+        if asking.kind != "in_doubt" or failing or self.run.halted:
+            self.frame.check_halt()
         ending = self.run.journal.ending
         if ending and self.run.inbox.last_cancel > ending["last_cancel"]:
             raise Halt
 
     def _put(self, slot: str, asking: Asking) -> str:
-        self._check_still_wanted()
+        self._check_still_wanted(asking)
         journal = self.run.journal
         journal.questions_asked += 1
         question_id = journal.questions[slot] = f"q{journal.questions_asked}"

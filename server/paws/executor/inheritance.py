@@ -1,10 +1,12 @@
 """What a new run takes over from an earlier one, for `from_run` and `redo`."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from paws.executor.journal import Journal
-from paws.executor.reuse import label_of, rebased
+from paws.executor.reuse import label_of, plain_address, rebased
 from paws.state.workspace import FileEntry
+from paws_aol.plan import Call, PlanPath, WorkflowPlan, blocks_of, walk
 from paws_schemas.errors import UsageError
 from paws_schemas.events import UNDO_PREFIX, Entry, EventType, Payload
 
@@ -18,8 +20,8 @@ def is_named(address: str, redo: str) -> bool:
     if len(steps) < len(wanted):
         return False
     for step, part in zip(steps, wanted, strict=False):
-        label, _, rounds = step.partition("#")[0].partition("[")
-        wanted_label, _, wanted_rounds = part.partition("#")[0].partition("[")
+        label, _, rounds = step.partition("[")
+        wanted_label, _, wanted_rounds = part.partition("[")
         if label != wanted_label or not rounds.startswith(wanted_rounds):
             return False
     return True
@@ -28,20 +30,24 @@ def is_named(address: str, redo: str) -> bool:
 def inherit(
     journal: Journal,
     redo: Sequence[str],
-    members: Mapping[str, Sequence[str]],
     files_now: Mapping[str, FileEntry],
     kept_sources: Sequence[str],
     old_id: str,
     new_id: str,
     time: float,
 ) -> list[Entry]:
-    """The events that hand `journal` on. `members` gives the labels inside each loop, branch or parallel block."""
-    undone = {
-        address.removeprefix(UNDO_PREFIX).partition("#")[0] for address in journal.steps if UNDO_PREFIX in address
-    }
-    addresses = [*journal.steps, *journal.earlier]
+    """The events that hand `journal` on."""
+    members = _members(journal.plan.parse(), "") if journal.plan and redo else {}
+    undone = [
+        plain_address(re.sub(r"#\d+$", "", address.removeprefix(UNDO_PREFIX)))
+        for address, step in journal.steps.items()
+        if address.startswith(UNDO_PREFIX) and step.outcome and not step.outcome.get("skipped")
+    ]
+    addresses = [*map(plain_address, journal.steps), *journal.earlier]
     journal.retire()
-    dropped = undone | set(journal.lost) | _named(redo, members, addresses)
+    sub_plans = tuple(f"{address}/" for address in undone)
+    dropped = {*undone, *journal.lost, *_named(redo, members, addresses)}
+    dropped |= {address for address in addresses if "/" in address and address.startswith(sub_plans)}
     altered = {}
     for path, (entry, maker) in journal.files.items():
         now = files_now.get(path)
@@ -76,11 +82,22 @@ def _handed_on(outcome: Payload, altered: Mapping[str, FileEntry]) -> Payload:
     return payload
 
 
+def _members(plan: WorkflowPlan, prefix: str) -> dict[str, list[str]]:
+    """The labels inside each loop, branch or parallel block, in sub-plans too."""
+    members: dict[str, list[str]] = {}
+    for step in walk(plan.steps):
+        members[prefix + step.label] = [each.label for block in blocks_of(step.body) for each in walk(block)]
+        if isinstance(step.body, Call) and isinstance(step.body.target, PlanPath):
+            members |= _members(plan.sub_plans[step.body.target.path], f"{prefix}{step.label}/")
+    return members
+
+
 def _named(redo: Sequence[str], members: Mapping[str, Sequence[str]], addresses: Sequence[str]) -> set[str]:
     named: set[str] = set()
-    for wanted in redo:
-        label, bracket, rounds = wanted.partition("[")
-        forms = [wanted, *(f"{member}{bracket}{rounds}" for member in members.get(label, ()))]
+    for wanted in map(plain_address, redo):
+        outer, slash, last = wanted.rpartition("/")
+        _, bracket, rounds = last.partition("[")
+        forms = [wanted, *(f"{outer}{slash}{each}{bracket}{rounds}" for each in members.get(label_of(wanted), ()))]
         found = {address for address in addresses if any(is_named(address, form) for form in forms)}
         if not found:
             labels = sorted(

@@ -8,10 +8,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from paws.executor.reuse import Earlier, rebased
+from paws.executor.reuse import Earlier, plain_address, rebased
 from paws.state.stored_plan import StoredPlan
 from paws.state.workspace import FileEntry
-from paws_schemas.events import FROM_OUTSIDE, SIGNALS, UNDO_PREFIX, Entry, EventType, Payload
+from paws_schemas.events import FROM_OUTSIDE, SIGNALS, Entry, EventType, Payload
 
 STOPPED_IN_FLIGHT = "PAWS stopped while the call was in flight."
 TIME_SUFFIX = "|now"
@@ -88,7 +88,7 @@ class Journal:
         self.resources: dict[str, Payload] = {}
         self.files: dict[str, tuple[FileEntry, str | None]] = {}
         self.lost: dict[str, str] = {}
-        self.undos: list[tuple[str, Payload | None]] = []
+        self.undos: list[tuple[str, Payload]] = []
         self.spent: Counter[tuple[str, str]] = Counter()
         self.ceilings: dict[tuple[str, str], float] = {}
         self.seconds = 0.0
@@ -129,10 +129,10 @@ class Journal:
         """Move what happened under the current plan to `earlier`."""
         for address, step in self.steps.items():
             if outcome := _lasting_outcome(step):
-                self.earlier[address] = Earlier(outcome, inherited=bool(outcome.get("inherited")))
+                self.earlier[plain_address(address)] = Earlier(outcome, inherited=bool(outcome.get("inherited")))
             times = {slot: fact for slot, fact in step.facts.items() if slot in _KEPT_TIMES}
             if times and (outcome or not step.attempts):
-                self.earlier_times[address] = times
+                self.earlier_times[plain_address(address)] = times
         self.steps, self.questions, self.open_questions, self.stopped, self.replanning = {}, {}, {}, {}, None
 
     def _step(self, address: str) -> PastStep:
@@ -200,6 +200,7 @@ class Journal:
                 self.earlier_times[address or ""] = payload["times"]
             case EventType.INHERITED:
                 self.earlier[address or ""] = Earlier(payload, inherited=True)
+                self._index(address or "")
             case EventType.RUN_ENDING:
                 self.ending, self.open_questions = payload, {}
 
@@ -212,22 +213,23 @@ class Journal:
         step.outcome = outcome
         step.attempts.clear()
         for path in outcome.get("lost", ()):
-            self.lost[address] = path
+            self.lost[plain_address(address)] = path
         if not outcome.get("reused"):
             self._note_files(outcome.get("files", ()), address)
-        if address.startswith(UNDO_PREFIX):
+        if "undo" not in outcome:
             return
-        happened_anew = "tool" in outcome and not outcome.get("reused")
-        if address in self._undo_at and not happened_anew:
-            self.undos[self._undo_at[address]] = (address, outcome.get("undo"))
-        elif "undo" in outcome:
-            self._undo_at[address] = len(self.undos)
+        # A revision may mend the UNDO of a step that it reuses. It cannot take it away.
+        happened_anew, place = "tool" in outcome and not outcome.get("reused"), plain_address(address)
+        if happened_anew or place not in self._undo_at:
+            self._undo_at[place] = len(self.undos)
             self.undos.append((address, outcome["undo"]))
+        else:
+            self.undos[self._undo_at[place]] = (address, outcome["undo"])
 
     def _note_files(self, files: Any, address: str | None) -> None:
         for entry in files:
             maker = self.files[entry["path"]][1] if entry["path"] in self.files else None
-            self.files[entry["path"]] = (entry, address or maker)
+            self.files[entry["path"]] = (entry, plain_address(address or "") or maker)
 
     def _forget(self, paths: list[str]) -> None:
         """Drop whatever made these files, so that they are made again."""
@@ -243,9 +245,12 @@ class Journal:
 
     def _index_earlier(self) -> None:
         self.earlier_by_key = {}
-        for address, earlier in self.earlier.items():
-            if earlier.took_effect:
-                self.earlier_by_key.setdefault(earlier.outcome["key"].partition(".")[0], []).append(address)
+        for address in self.earlier:
+            self._index(address)
+
+    def _index(self, address: str) -> None:
+        if (earlier := self.earlier[address]).took_effect:
+            self.earlier_by_key.setdefault(earlier.outcome["key"].partition(".")[0], []).append(address)
 
     def _keep_time(self, event: Entry) -> None:
         if self._running_since is not None and event.type != EventType.RUN_CLAIMED:

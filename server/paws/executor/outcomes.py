@@ -16,9 +16,11 @@ class Output:
 
 @dataclass(frozen=True, slots=True)
 class Settled:
-    """The step's final outcome, by a person's word, a remedy or reuse. It is not checked again."""
+    """The step's final outcome, by a person's word, a remedy or reuse. No remedy applies to it."""
 
     payload: Payload
+    answered: bool = False
+    """A person gave the value, and has yet to see what the checks make of it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -81,7 +81,7 @@ class Remedies:
     def first_attempt(self) -> Attempt:
         return Attempt(1, self._call.target, self._arguments)
 
-    def matching(self, failure: Failure) -> list[Remedy]:
+    def _matching(self, failure: Failure) -> list[Remedy]:
         remedies = (*self._call.remedies, *self._here.frame.plan.remedies)
         return [remedy for remedy in remedies if remedy.on in ("any", failure.kind)]
 
@@ -94,7 +94,7 @@ class Remedies:
             await self._pause(OWN_RETRIES, attempt.number + 1, failure, {})
             return replace(attempt, number=attempt.number + 1)
         if failure.kind != "unsure" and not failure.needs_user:
-            for action in [remedy.action for remedy in self.matching(failure)] or self._self_correction(failure):
+            for action in [remedy.action for remedy in self._matching(failure)] or self._self_correction(failure):
                 if isinstance(action, AskUser):
                     break
                 if self._used[id(action)] >= (action.times if isinstance(action, Retry) else 1):
@@ -191,7 +191,7 @@ class Remedies:
             return Settled(output.payload)
         if answer["decision"] == "skip":
             return Settled({"skipped": True, "value": None})
-        return Settled({"value": answer.get("value")})
+        return Settled({"value": answer.get("value")}, answered=True)
 
 
 def _what_failed(attempt: Attempt, failure: Failure) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,11 @@ def hash_of(value: Any) -> str:
 def label_of(address: str) -> str:
     """The address without its loop positions."""
     return "/".join(part.partition("[")[0] for part in address.split("/"))
+
+
+def plain_address(address: str) -> str:
+    """As it would be had each enclosing RUN succeeded at once: a later plan or run starts from first attempts."""
+    return re.sub(r"#\d+/", "/", address) if "#" in address else address
 
 
 def rebased(value: Any, old: str, new: str) -> Any:
@@ -62,8 +68,9 @@ class Earlier:
 
     @property
     def took_effect(self) -> bool:
-        """Whether this very run called a tool there, and kept what came of it."""
-        return "tool" in self.outcome and not self.inherited and "refused" not in self.outcome
+        """Whether a tool was called there and this run has built on it, or nobody knows what came of it."""
+        ours = not self.inherited or "reused" in self.outcome or "doubt" in self.outcome
+        return ours and "tool" in self.outcome and "refused" not in self.outcome
 
 
 class Contents:

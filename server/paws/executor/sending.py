@@ -121,7 +121,7 @@ class Sending:
         same = self._run.contents.matches(order.key, earlier.outcome["key"], order.arguments)
         return earlier.outcome["idempotency_key"] if same else key, earlier.outcome["doubt"]
 
-    async def _resolve_doubt(self, doubt: str) -> Settled | Failure | None:
+    async def _resolve_doubt(self, doubt: str) -> Output | Settled | Failure | None:
         """None means that the call is to be sent again."""
         here, order, sends = self._here, self._order, self._past.sends
         slot = f"doubt:{order.number}:{sends}"
@@ -139,7 +139,9 @@ class Sending:
             return None
         if answer["decision"] == "skip":
             return Settled({"skipped": True, "value": None})
-        return Settled({"value": answer.get("value"), "tool": str(order.tool)})
+        told = {"attempt": order.number, "tool": str(order.tool), "value": answer.get("value")}
+        # Without an output its checks would fail, and a remedy would then repeat what did happen.
+        return Output(told) if "value" in answer else Settled(told, answered=True)
 
     async def _get_permission(self, spec: ToolSpec) -> Failure | None:
         order, tools = self._order, self._run.ports.tools
@@ -152,7 +154,7 @@ class Sending:
             covered = self._run.contents.key(str(order.tool), self._arguments).rpartition(".")[2]
             await self._approve(f"call:{configured}:{covered}", entitlement.reason, human_only=configured)
         self._approved = configured
-        if self._run.journal.revision and not self._repeatable and (warning := self._clash_with_finished_work()):
+        if self._run.journal.earlier_by_key and not self._repeatable and (warning := self._clash_with_finished_work()):
             await self._approve("revised", warning, human_only=False)
         return None
 
@@ -168,7 +170,7 @@ class Sending:
         for other in journal.earlier_by_key.get(self._order.key.partition(".")[0], ()):
             # Rounds of one loop may well make the same call; that is no repeat if each round kept its own.
             if other != address and not (journal.earlier[other].reused and label_of(other) == label_of(address)):
-                return f"Before the plan was revised, step {other} already made this same call."
+                return f"Before the plan was revised, step {other} already sent this same call."
         return ""
 
     def _details(self, **more: str) -> Payload:

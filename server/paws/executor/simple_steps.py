@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from paws.executor.escalation import EVERY_DECISION, as_seconds, escalate, text_of, value_of, work_out
 from paws.executor.here import Asking, Here
+from paws.executor.limits import stay_within_limits
 from paws.executor.revising import replan_as_told
 from paws.executor.strands import Halt
 from paws.validator.validator import validate_step
@@ -63,6 +64,8 @@ async def run_wait(here: Here, body: Wait) -> None:
         seconds = await work_out(here, "value", partial(evaluate, body.duration), as_seconds, 0.0)
         key, outcome = _find_earlier(here, "Wait", {"seconds": seconds})
         if not outcome:
+            if not here.recall("wait"):
+                await stay_within_limits(here, calling=False)
             await here.sleep("wait", seconds, here.description or f"Wait {show_value(body.duration)}")
             outcome = {"key": key}
     here.finish(outcome)

@@ -13,7 +13,8 @@ from paws.service import approve as approving
 from paws.service import cancel, status
 from paws.service.core import PYTHON, Service
 from paws.service.run import start_run
-from paws.service.starting import Request, read_plan_source
+from paws.service.starting import Request
+from paws_aol.aol_parser import load_aol_file
 from paws_schemas.replies import Decision, RunStatus
 
 PathText = str | os.PathLike[str]
@@ -37,7 +38,7 @@ async def run_workflow(
     """
     file = Path(plan) if plan is not None else None
     request = Request(
-        aol=read_plan_source(file) if file else aol,
+        aol=(await load_aol_file(file)).text if file else aol,
         prompt=prompt,
         resources=[os.fspath(each) for each in resources],
         inputs={name: os.fspath(each) if isinstance(each, Path) else each for name, each in (inputs or {}).items()},

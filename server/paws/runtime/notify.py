@@ -9,16 +9,18 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from paws.client.programs import find_program
 from paws.runtime.runner import Runner
 from paws.runtime.setup import Setup
 from paws.state.reading import Snapshot, read_snapshot
 from paws.state.state_manager import EventLog
+from paws.state.summary import status_of
 from paws_schemas.config import Notify
 from paws_schemas.errors import ConfigError
 from paws_schemas.events import FINAL_EVENTS, Entry, EventType
-from paws_schemas.replies import ActiveStep, Progress, Question, RunError, RunStatus
+from paws_schemas.replies import RunStatus
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +49,7 @@ class _Notifier:
             await self._log.flush()
             async with self._in_order:
                 if snapshot := await (self._new_questions() if event.type == EventType.QUESTION else self._read()):
-                    body = json.dumps(_status(snapshot, str(self._log.workspace)).as_json()).encode() + b"\n"
+                    body = json.dumps(_status(snapshot, self._log.workspace).as_json()).encode() + b"\n"
                     await asyncio.gather(*(self._send(way, body) for way in ("command", "url")))
         except Exception as error:
             self._complain("notify", error)
@@ -133,25 +135,11 @@ async def _post(url: str, headers: Mapping[str, str], body: bytes) -> None:
             raise OSError(f"the address answered {reply.status_code}")
 
 
-def _status(snapshot: Snapshot, workspace: str) -> RunStatus:
+def _status(snapshot: Snapshot, workspace: Path) -> RunStatus:
     """Its `next` is for a person, since there may be no agent."""
-    run, view = snapshot.run, snapshot.run.view
-    questions = [Question.model_validate({**each.payload, "step": each.step}) for each in snapshot.questions]
-    return RunStatus(
-        run_id=run.run_id,
-        title=view.title,
-        state=view.state,
-        progress=Progress(done=view.done, total=view.done + max(view.left, 0)),
-        active=[ActiveStep(step=address, **about) for address, about in view.active.items()],
-        questions=questions,
-        results=snapshot.final.payload.get("results", {}) if snapshot.final else {},
-        workspace=workspace,
-        error=RunError(**view.error) if view.error else None,
-        last_event=run.last_seq,
-        last_successful_step=view.last_success,
-        open_questions=snapshot.open_questions,
-        warnings=view.warnings,
-        next=f"Answer with `paws approve {run.run_id} {questions[0].question_id}`, or on the page (`paws ui`)."
-        if questions
-        else f"`paws status {run.run_id}` shows how it ended.",
-    )
+    status = status_of(snapshot, workspace)
+    status.next = f"`paws status {status.run_id}` shows how it ended."
+    if status.questions:
+        command = f"paws approve {status.run_id} {status.questions[0].question_id}"
+        status.next = f"Answer with `{command}`, or on the page (`paws ui`)."
+    return status

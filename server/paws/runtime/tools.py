@@ -1,5 +1,8 @@
 """The executor's tools port, over the MCP client and, for remote extensions, the fleet."""
 
+import asyncio
+from collections import defaultdict
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +38,7 @@ class RunTools:
         self._setup, self._log = setup, log
         self._tools: dict[str, dict[str, ToolSpec]] = {}
         self._servers: dict[str, ServerConfig] = {}
+        self._learning: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @property
     def fleet(self) -> Fleet:
@@ -47,7 +51,10 @@ class RunTools:
         for refresh in (False, True):
             if tool.tool in self._tools.get(tool.extension, ()):
                 break
-            await self._learn(tool.extension, refresh)
+            # Parallel steps all arrive here at once, and one answer from a worker serves them all.
+            async with self._learning[tool.extension] if tool.extension in self._setup.remote else nullcontext():
+                if tool.tool not in self._tools.get(tool.extension, ()):
+                    await self._learn(tool.extension, refresh)
         known = self._tools[tool.extension]
         if tool.tool not in known:
             raise ConfigError(

@@ -9,11 +9,10 @@ from paws.runtime.setup import Setup
 from paws.service.advice import how_a_person_answers
 from paws.service.core import Channel, Service
 from paws.service.starting import circumstances_in
-from paws.state.signals import needs_recording, read_question, record_answers
-from paws.state.tables import RunRow
+from paws.state.signals import needs_recording, read_question, record_answers, record_unless_ended
 from paws_schemas.diagnostics import PlanError
 from paws_schemas.errors import UsageError
-from paws_schemas.events import Payload
+from paws_schemas.events import EventType, Payload
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,9 @@ async def approve(service: Service, run_id: str, question_ids: Sequence[str], an
                 payload["value"] = _as_form(payload.get("value"), question["details"]["schema"])
             if needs_recording(asked, payload):
                 _refuse_unfit(question, answer)
-                _refuse_without_a_person(setup, run, question, answer, channel)
+                # Anybody may reject, since anybody may cancel.
+                if not channel.human and answer.decision != "reject":
+                    await _refuse_without_a_person(service, setup, run.run_id, question, channel)
                 unanswered.append(name)
         if unanswered and answer.aol:
             checked = await check_text(setup, answer.aol, await circumstances_in(service, run, by_planner=False))
@@ -80,12 +81,17 @@ def _refuse_unfit(question: Payload, answer: Answer) -> None:
         raise UsageError("missing_plan", "There is nothing to revise the plan from.", hint)
 
 
-def _refuse_without_a_person(setup: Setup, run: RunRow, question: Payload, answer: Answer, channel: Channel) -> None:
-    """Anybody may reject, since anybody may cancel."""
-    human_only = question["human_only"] or (question["kind"] == "approval" and setup.config.approvals == "human")
-    if human_only and not channel.human and answer.decision != "reject":
-        name = question["question_id"]
-        raise UsageError("human_only", f"Question {name} is human_only.", how_a_person_answers(run.run_id, name))
+async def _refuse_without_a_person(
+    service: Service, setup: Setup, run_id: str, question: Payload, channel: Channel
+) -> None:
+    if not (question["human_only"] or (question["kind"] == "approval" and setup.config.approvals == "human")):
+        return
+    name = question["question_id"]
+    message = f"Question {name} is human_only, by the `approvals` setting or because it goes beyond what was granted."
+    refusal = {"question_id": name, "channel": channel.name, "message": message}
+    workspace = service.home.workspace(run_id)
+    await service.store.db.call(record_unless_ended, run_id, workspace, EventType.ANSWER_REFUSED, refusal)
+    raise UsageError("human_only", message, how_a_person_answers(run_id, name))
 
 
 def _as_form(value: Any, schema: Payload) -> Payload:

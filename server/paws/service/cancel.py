@@ -4,7 +4,8 @@ import time
 
 from paws.service.core import Channel, Service
 from paws.service.status import POLL_SECONDS, get_status
-from paws.state.signals import record_cancel
+from paws.state.signals import record_unless_ended
+from paws_schemas.events import EventType
 from paws_schemas.replies import RunStatus
 
 CANCEL_SECONDS = 20  # for calls in flight to be given up and UNDO calls to be made
@@ -15,7 +16,8 @@ async def cancel_workflow(
 ) -> RunStatus:
     """Cancelling a run that has ended changes nothing."""
     run = await service.store.find(run_id)
-    await service.store.db.call(record_cancel, run.run_id, service.home.workspace(run.run_id), channel.name)
+    workspace, request = service.home.workspace(run.run_id), {"channel": channel.name}
+    await service.store.db.call(record_unless_ended, run.run_id, workspace, EventType.CANCEL_REQUESTED, request)
     await service.store.collect_signals()
     deadline = time.monotonic() + seconds
     while (run := await service.store.find(run_id)).view.due:

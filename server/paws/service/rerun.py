@@ -14,7 +14,6 @@ from paws.runtime.files import source_stamp
 from paws.service.core import Service
 from paws.state.tables import RunRow
 from paws.state.workspace import FileEntry, copy_durably, digest
-from paws_aol.plan import blocks_of, walk
 from paws_schemas.calls import ENGINE_FOLDER
 from paws_schemas.errors import StoreError, UsageError
 from paws_schemas.events import Entry
@@ -32,8 +31,6 @@ async def take_over(service: Service, earlier: RunRow, run_id: str, redo: Sequen
     async for page in service.store.pages(earlier.number, old, restore=("value",)):
         for event in page:
             journal.read(event)
-    steps = walk(journal.plan.parse().steps) if journal.plan else ()
-    members = {step.label: [each.label for block in blocks_of(step.body) for each in walk(block)] for step in steps}
     try:
         kept, files = await asyncio.to_thread(_copy, journal, old, new)
     except OSError as error:
@@ -41,7 +38,7 @@ async def take_over(service: Service, earlier: RunRow, run_id: str, redo: Sequen
         raise StoreError("workspace_not_copied", message, "Check that the disk has room.") from error
     # Had it been pruned meanwhile, steps whose files are gone would be called again unasked.
     await service.store.find(earlier.run_id)
-    return inherit(journal, redo, members, files, kept, earlier.run_id, run_id, time.time())
+    return inherit(journal, redo, files, kept, earlier.run_id, run_id, time.time())
 
 
 def _copy(journal: Journal, old: Path, new: Path) -> tuple[list[str], dict[str, FileEntry]]:

@@ -9,17 +9,16 @@ from paws.service.core import Service
 from paws.state.payloads import SPILLABLE
 from paws.state.reading import Snapshot, read_newest, read_snapshot
 from paws.state.state_manager import REPLAY_PAGE, unknown_run
+from paws.state.summary import progress_of, status_of
 from paws.state.tables import RunRow, select_events
 from paws_schemas.errors import PawsError
-from paws_schemas.events import Entry
-from paws_schemas.replies import ActiveStep, Event, Progress, Question, RunError, RunList, RunStatus, RunSummary
+from paws_schemas.replies import Event, RunError, RunList, RunStatus, RunSummary
 
 POLL_SECONDS = 0.1  # for what another process does; this one's own news comes at once
 SETTLE_SECONDS = 0.3  # after a new question, for the run to find that it is waiting, or to ask its next one
 RECOVERY_SECONDS = 2  # for an owner that cannot write to find that it can again
 EVENTS_A_PAGE = 100
 RUNS_LISTED = 30
-MOST_ACTIVE_SHOWN = 20
 
 
 async def get_status(service: Service, run_id: str, *, after_event: int | None = None) -> RunStatus:
@@ -103,7 +102,7 @@ async def list_runs(service: Service, limit: int = RUNS_LISTED) -> RunList:
             run_id=run.run_id,
             title=run.view.title,
             state=run.view.state,
-            progress=_progress(run),
+            progress=progress_of(run.view),
             open_questions=questions,
             created=as_time(run.created),
         )
@@ -130,10 +129,6 @@ def as_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def as_question(event: Entry) -> Question:
-    return Question.model_validate({**event.payload, "step": event.step})
-
-
 async def _snapshot(service: Service, run_id: str) -> Snapshot:
     run_id = run_id.strip()
     snapshot = await service.store.db.call(read_snapshot, run_id, service.home.workspace(run_id))
@@ -150,35 +145,11 @@ def _lasting_fault(service: Service, run: RunRow, since: float) -> PawsError | N
     return service.unrecorded_fault(run) if time.monotonic() - since > RECOVERY_SECONDS else None
 
 
-def _progress(run: RunRow) -> Progress:
-    return Progress(done=run.view.done, total=run.view.done + max(run.view.left, 0))
-
-
 def _status(service: Service, snapshot: Snapshot) -> RunStatus:
-    run, view = snapshot.run, snapshot.run.view
-    final = snapshot.final.payload if snapshot.final else {}
-    orphan, error = service.is_orphan(run), view.error
-    if fault := service.unrecorded_fault(run):
-        orphan, error = True, {"code": fault.code, "message": str(fault)}
-    active = [] if orphan else list(view.active.items())[:MOST_ACTIVE_SHOWN]
-    status = RunStatus(
-        run_id=run.run_id,
-        title=view.title,
-        state=view.state,
-        progress=_progress(run),
-        active=[ActiveStep(step=address, **about) for address, about in active],
-        questions=[as_question(each) for each in snapshot.questions],
-        results=final.get("results", {}),
-        workspace=str(service.home.workspace(run.run_id)),
-        error=RunError(**error) if error else None,
-        last_event=run.last_seq,
-        last_successful_step=view.last_success,
-        open_questions=snapshot.open_questions,
-        warnings=[
-            *view.warnings,
-            *(f"{path} is missing or changed in the workspace." for path in final.get("lost", ())),
-        ],
-        next="",
-    )
+    status, orphan = status_of(snapshot, service.home.workspace(snapshot.run.run_id)), service.is_orphan(snapshot.run)
+    if fault := service.unrecorded_fault(snapshot.run):
+        orphan, status.error = True, RunError(code=fault.code, message=str(fault))
+    if orphan:
+        status.active = []
     status.next = advise(status, orphan=orphan)
     return status

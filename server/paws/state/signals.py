@@ -69,8 +69,10 @@ def record_answers(
         insert_events(db, run, [(event, payloads.encode(event, workspace)) for event in events])
 
 
-def record_cancel(db: sqlite3.Connection, run_id: str, workspace: Path, channel: str) -> None:
-    event = Entry(EventType.CANCEL_REQUESTED, None, {"channel": channel}, time.time())
+def record_unless_ended(
+    db: sqlite3.Connection, run_id: str, workspace: Path, type: EventType, payload: Payload
+) -> None:
+    event = Entry(type, None, payload, time.time())
     with transaction(db):
         for run in select_runs(db, "run_id = ?", run_id):
             if not run.view.ended:

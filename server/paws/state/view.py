@@ -19,6 +19,7 @@ class RunView:
     planned: bool = False
     parked: bool = False
     done: int = 0
+    reused: int = 0
     left: int = 0
     active: dict[str, dict[str, Any]] = field(default_factory=dict)
     last_success: str | None = None
@@ -54,9 +55,10 @@ class RunView:
                 self.active.pop(step, None)
                 if "+" not in step.rpartition("/")[2] and not step.startswith(UNDO_PREFIX):
                     self.done += 1
+                    self.reused += "reused" in payload
                     if event.type == EventType.SUCCESS:
                         self.last_success = step
-            case EventType.FAILURE | EventType.IN_DOUBT:
+            case EventType.FAILURE | EventType.IN_DOUBT | EventType.SUB_PLAN_START:
                 self.active.pop(step, None)
             case EventType.PROGRESS if step in self.active:
                 self.active[step]["progress"] = payload
@@ -65,10 +67,12 @@ class RunView:
             case EventType.STATE_ZERO | EventType.PLAN_READY | EventType.PLAN_REVISED:
                 self.title = payload["title"]
                 self.planned = payload["plan"] is not None
-                self.plan_seq, self.done, self.active = seq, 0, {}
+                self.plan_seq, self.done, self.reused, self.active = seq, 0, 0, {}
                 self._go_on()
             case EventType.RUN_WAITING:
                 self.state, self.parked = "waiting", not payload["held"]
+                # A timer has no event for its end, so one that was cut short or led to a shared question is still here.
+                self.active = {} if self.parked else self.active
             case EventType.ANSWER | EventType.CANCEL_REQUESTED | EventType.QUESTION_WITHDRAWN:
                 self._go_on()
             case EventType.RUN_CLAIMED | EventType.RUN_RELEASED | EventType.RUN_ENDING:

@@ -15,6 +15,7 @@ _BOOKKEEPING = ("left", "key", "checks", "slot", "idempotency_key", "repeatable"
 def describe_status(status: RunStatus) -> str:
     progress = status.progress
     lines = [f"{status.title}: {status.state}, {progress.done} of {progress.total} steps done"]
+    lines[0] += f" ({status.reused_steps} reused)" if status.reused_steps else ""
     lines += [f"  {describe_active(step)}" for step in status.active]
     lines += [f"Warning: {warning}" for warning in status.warnings]
     if error := status.error:

@@ -1,0 +1,49 @@
+"""What each released format stored still opens, somewhere else, and its runs can be finished."""
+
+import json
+import shutil
+
+import pytest
+
+from paws.security.vault import Vault
+from paws.service.status import get_status
+from tests.formats.make_home import HOMES, SECRET, VAULT_KEY, add_tools
+from tests.support.engine import Engine
+
+RESULTS = {"published": ["sea", "sky"], "characters": 70_000}
+
+
+@pytest.fixture(params=sorted(path.name for path in HOMES.iterdir()))
+async def engine(request, tmp_path, monkeypatch):
+    monkeypatch.setenv("PAWS_VAULT_KEY", VAULT_KEY)
+    opened = await Engine(shutil.copytree(HOMES / request.param, tmp_path / "moved")).open()
+    opened.runs = json.loads((opened.home / "runs.json").read_text(encoding="utf-8"))
+    add_tools(opened.tools)
+    yield opened
+    await opened.close()
+
+
+async def test_the_vault_opens(engine):
+    assert Vault(engine.service.home).get("EXAMPLE") == SECRET
+
+
+async def test_the_finished_run_has_its_results_and_every_step_of_it_can_be_reused(engine):
+    assert (await get_status(engine.service, engine.runs["finished"])).results == RESULTS
+    assert (await engine.run(from_run=engine.runs["finished"])).results == RESULTS
+    assert engine.tools.calls == []
+
+
+async def test_the_waiting_run_goes_on_from_its_question(engine):
+    status = await engine.answer(await engine.until(engine.runs["waiting"]))
+    assert (status.results, [call.tool for call in engine.tools.calls]) == (RESULTS, ["publish"])
+
+
+async def test_the_waiting_run_can_still_be_undone(engine):
+    await engine.cancel(engine.runs["waiting"])
+    assert sorted(engine.tools.values("put")) == ["sea", "sky"]
+
+
+async def test_the_interrupted_run_asks_about_its_call_and_then_finishes(engine):
+    status = await engine.until(engine.runs["interrupted"])
+    assert (status.questions[0].kind, engine.tools.calls) == ("in_doubt", [])
+    assert (await engine.answer(status, "retry")).results == RESULTS
