@@ -18,10 +18,12 @@ from paws_aol.checker.check import check_plan, extensions_named
 from paws_aol.inputs import bind_inputs
 from paws_aol.plan import Input, WorkflowPlan, family
 from paws_aol.source import decode
+from paws_schemas.catalog import Catalog
 from paws_schemas.diagnostics import Diagnostic, PlanError, has_errors
 from paws_schemas.errors import UsageError
 from paws_schemas.events import Payload
 
+SHORT_PLAN_CHARACTERS = 1000
 # These may only mean that a server has changed since its tools were listed.
 _WORTH_A_FRESH_LIST = frozenset({"unknown_tool", "unknown_argument", "missing_argument"})
 
@@ -69,11 +71,11 @@ async def check_text(setup: Setup, source: str | bytes, given: Circumstances) ->
         return Checked(error.diagnostics)
     named = extensions_named(plan)
     catalog = await setup.catalog(named)
-    diagnostics = await asyncio.to_thread(check_plan, plan, catalog)
+    diagnostics = await _check(plan, catalog)
     foreign = [name for name, spec in catalog.extensions.items() if name in named and not spec.bundled]
     if foreign and any(each.code in _WORTH_A_FRESH_LIST for each in diagnostics):
         await setup.catalog(foreign, refresh=True)
-        diagnostics = await asyncio.to_thread(check_plan, plan, await setup.catalog(named))
+        diagnostics = await _check(plan, await setup.catalog(named))
     inputs = _inputs_for(plan, given)
     sources: Sources = {}
     diagnostics += [*_input_faults(plan, inputs, given), *_find_sources(plan, given, shelf, sources)]
@@ -82,6 +84,13 @@ async def check_text(setup: Setup, source: str | bytes, given: Circumstances) ->
         return Checked(diagnostics, plan)
     sub_plans = {member.path: member.text for member in family(plan) if member.path}
     return Checked(diagnostics, plan, StoredPlan(plan.text, sub_plans, sources, inputs, given.by_planner))
+
+
+async def _check(plan: WorkflowPlan, catalog: Catalog) -> list[Diagnostic]:
+    """A short plan is checked in less time than it takes to wake a thread."""
+    if len(plan.text) <= SHORT_PLAN_CHARACTERS and not plan.sub_plans:
+        return check_plan(plan, catalog)
+    return await asyncio.to_thread(check_plan, plan, catalog)
 
 
 class _Shelf:

@@ -104,6 +104,9 @@ class Service:
             return fault if self._dispatcher.has_worker(run.pool) else None
         return None
 
+    def owns(self, run: RunRow) -> bool:
+        return "runner" in self.__dict__ and not self.background and run.owner == self.runner.owner.token
+
     def is_orphan(self, run: RunRow) -> bool:
         return run.view.due and not is_alive(self.home, run.owner)
 

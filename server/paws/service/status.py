@@ -14,7 +14,8 @@ from paws.state.tables import RunRow, select_events
 from paws_schemas.errors import PawsError
 from paws_schemas.replies import Event, RunError, RunList, RunStatus, RunSummary
 
-POLL_SECONDS = 0.1  # for what another process does; this one's own news comes at once
+POLL_SECONDS = 0.1  # for what another process does
+OWN_POLL_SECONDS = 0.5  # for the progress of a run in this process, whose end and questions need no polling
 SETTLE_SECONDS = 0.3  # after a new question, for the run to find that it is waiting, or to ask its next one
 RECOVERY_SECONDS = 2  # for an owner that cannot write to find that it can again
 EVENTS_A_PAGE = 100
@@ -57,7 +58,9 @@ async def await_status(
                 break
         elif is_new:
             deadline = min(deadline, time.monotonic() + SETTLE_SECONDS)
-        await service.store.wait_for_news(min(left, POLL_SECONDS), run_id)
+        await service.store.wait_for_news(
+            min(left, OWN_POLL_SECONDS if service.owns(snapshot.run) else POLL_SECONDS), run_id
+        )
         snapshot = await _snapshot(service, run_id)
         run = snapshot.run
         if (_is_put_aside(run) and run.last_seq > old_news) or _lasting_fault(service, run, started):
