@@ -1,11 +1,9 @@
 """Starting the background worker, which outlives the server that hands it runs."""
 
 import asyncio
-import os
-import subprocess
-import sys
 from pathlib import Path
 
+from paws.runtime.detached import start_detached
 from paws.runtime.ownership import is_held
 from paws.state.home import Home
 from paws_schemas.errors import StoreError
@@ -13,7 +11,6 @@ from paws_schemas.errors import StoreError
 READY = b"ready\n"
 """What a worker prints once it, or another, holds the pool's lock."""
 MOST_STARTS = 3
-LARGEST_LOG_BYTES = 1_000_000
 
 
 def pool_lock(home: Home, pool: str) -> Path:
@@ -48,33 +45,7 @@ def _log_file(home: Home) -> Path:
 
 def _spawn(home: Home, pool: str) -> bool:
     """Whether the pool then had a worker."""
-    command = [sys.executable, "-P", "-m", "paws.runtime.worker", pool]
-    env = {**os.environ, "PAWS_HOME": str(home.root)}
-    log = _log_file(home)
-    mode = "wb" if log.exists() and log.stat().st_size > LARGEST_LOG_BYTES else "ab"
-    with log.open(mode) as output:
-
-        def start(flags: int = 0) -> subprocess.Popen[bytes]:
-            return subprocess.Popen(
-                command,
-                env=env,
-                cwd=home.root,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=output,
-                start_new_session=True,
-                creationflags=flags,
-            )
-
-        if sys.platform == "win32":
-            detached = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-            try:
-                worker = start(detached | subprocess.CREATE_BREAKAWAY_FROM_JOB)
-            except OSError:  # the host's job does not let its members go
-                worker = start(detached)
-        else:
-            worker = start()
-            worker.wait()  # only for its fork
+    worker = start_detached(home, _log_file(home), "paws.runtime.worker", pool, heard=True)
     assert worker.stdout
     with worker.stdout as lines:
         return any(line.rstrip().endswith(READY.rstrip()) for line in lines)

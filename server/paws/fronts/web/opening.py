@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from paws.fronts.web.access import one_time_address
+from paws.runtime.detached import start_detached
 from paws.runtime.ownership import is_held
 from paws.state.home import Home
 
@@ -71,27 +72,8 @@ async def open_browser(address: str) -> bool:
 
 
 async def _start_page(home: Home) -> str | None:
-    await asyncio.to_thread(_spawn, home)
+    await asyncio.to_thread(start_detached, home, home.logs / "page.log", "paws.fronts.web.serving")
     deadline = time.monotonic() + START_SECONDS
     while not (base := running_page(home)) and time.monotonic() < deadline:
         await asyncio.sleep(0.1)
     return base
-
-
-def _spawn(home: Home) -> None:
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    with (home.logs / "page.log").open("wb") as log:
-        page = subprocess.Popen(
-            [sys.executable, "-P", "-m", "paws.fronts.web.serving"],
-            env={**os.environ, "PAWS_HOME": str(home.root)},
-            cwd=home.root,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-            creationflags=flags,
-        )
-    if sys.platform != "win32":
-        page.wait()  # only for its fork
