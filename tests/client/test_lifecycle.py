@@ -82,7 +82,7 @@ async def test_each_broken_server_has_its_own_problem(bench, tmp_path):
     assert "`args`" in found["spaced"].remedy
     assert "exited with code 1" in found["exits"].problem
     assert "Bad key [paws-secret:KEY]" in found["exits"].problem
-    assert found["locked"].credentials == found["locked"].missing_credentials == ["ABSENT"]
+    assert (found["locked"].credentials, found["locked"].missing_credentials) == (["ABSENT", "KEY"], ["ABSENT"])
     assert "disabled" in found["off"].problem
     assert "no folder" in found["lost"].problem
     assert "`gemini`" in found["gemeni"].remedy

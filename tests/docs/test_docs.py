@@ -13,6 +13,7 @@ from paws.state.home import Home
 from paws_aol.aol_parser import load_aol_file, parse_plan
 from paws_aol.checker.check import check_plan
 from paws_aol.formatter import format_text
+from tests.support import engine
 from tests.support.host import PROGRAMS, ROOT, write_config
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "server/paws/planner/language.md"]
@@ -31,7 +32,11 @@ def blocks(language):
 @pytest.fixture(scope="module")
 async def catalog(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
+    studio = tmp_path_factory.mktemp("studio")
+    (studio / "workflows").mkdir()
+    (studio / "workflows" / "weekly_report.aol").write_text(engine.plan("FINISH", ""), encoding="utf-8")
     servers = {
+        "studio": {"command": str(PROGRAMS / "paws"), "args": ["serve"], "env": {"PAWS_HOME": str(studio)}},
         "git": {"command": str(PROGRAMS / "mcp-server-git")},
         "time": {"command": str(PROGRAMS / "mcp-server-time")},
         "shop": {"command": sys.executable, "args": [str(ROOT / "examples/paging/shop.py")]},

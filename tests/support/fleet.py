@@ -9,7 +9,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -27,8 +27,13 @@ def find_weed():
 
 
 def free_ports(count):
-    with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+    """Below those that the system hands out, so that no other test's connection takes one while its server is down."""
+    ports = set()
+    while len(ports) < count:
+        port = 20_000 + secrets.randbelow(12_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            ports.add(port)
+    return list(ports)
 
 
 class Program:
@@ -51,6 +56,10 @@ class Program:
     def ready(self):
         deadline = time.monotonic() + START_SECONDS
         while not self.is_ready():
+            # Temporal picks further ports for itself, and now and then loses one before it has bound it.
+            if "address already in use" in self.output:
+                self.kill()
+                self.start()
             assert self.process.poll() is None and time.monotonic() < deadline, self.output
             time.sleep(0.1)
         return self
@@ -86,7 +95,7 @@ class Temporal(Program):
         super().__init__([find_temporal(), "server", "start-dev", *options], folder / "temporal.log")
 
     def is_ready(self):
-        return "Metrics:" in self.output
+        return "Metrics:" in (output := self.output) and "address already in use" not in output
 
 
 class S3(Program):
