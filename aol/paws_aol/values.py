@@ -20,6 +20,8 @@ def as_text(value: Any) -> str:
     """What `{value}` inserts into a text."""
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     if value is None:
         return "nothing"
     if is_file(value):

@@ -1,4 +1,4 @@
-"""One call to a tool, and how it came out. Plain dataclasses: these are made for every step."""
+"""One call to a tool, and how it came out. These are made for every step, so they are neither validated nor frozen."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ ElicitCallback = Callable[[str, dict[str, Any]], Awaitable[dict[str, Any] | None
 """Takes a server's message and form schema. Gives the filled form, or None to decline."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ToolCall:
     extension: str
     tool: str
@@ -35,7 +35,7 @@ class ToolCall:
     on_elicit: ElicitCallback | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ExecutionResult:
     outcome: Literal["ok", "failed", "unknown"]
     """`unknown`: it was sent, and then timed out, lost its connection or got an unreadable reply."""

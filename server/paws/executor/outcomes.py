@@ -6,7 +6,7 @@ from typing import Literal
 from paws_schemas.events import Payload
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Output:
     """Something to check. `payload` is what the log will hold of it."""
 
@@ -14,7 +14,7 @@ class Output:
     repeatable: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Settled:
     """The step's final outcome, by a person's word, a remedy or reuse. No remedy applies to it."""
 

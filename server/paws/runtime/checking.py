@@ -66,7 +66,7 @@ class Checked:
 async def check_text(setup: Setup, source: str | bytes, given: Circumstances) -> Checked:
     shelf = _Shelf(setup, given)
     try:
-        plan = await asyncio.to_thread(lambda: parse_plan(setup.masker.text(decode(source)), shelf.read))
+        plan = await _parse(setup, source, shelf)
     except PlanError as error:
         return Checked(error.diagnostics)
     named = extensions_named(plan)
@@ -84,6 +84,16 @@ async def check_text(setup: Setup, source: str | bytes, given: Circumstances) ->
         return Checked(diagnostics, plan)
     sub_plans = {member.path: member.text for member in family(plan) if member.path}
     return Checked(diagnostics, plan, StoredPlan(plan.text, sub_plans, sources, inputs, given.by_planner))
+
+
+async def _parse(setup: Setup, source: str | bytes, shelf: "_Shelf") -> WorkflowPlan:
+    def parse() -> WorkflowPlan:
+        return parse_plan(setup.masker.text(decode(source)), shelf.read)
+
+    # With no RUN there are no files to read, and a short plan is not worth waking a thread for.
+    if len(source) <= SHORT_PLAN_CHARACTERS and "run" not in decode(source).lower():
+        return parse()
+    return await asyncio.to_thread(parse)
 
 
 async def _check(plan: WorkflowPlan, catalog: Catalog) -> list[Diagnostic]:

@@ -44,7 +44,7 @@ PYTHON = Channel("python", human=True)
 
 
 def new_id(kind: str) -> str:
-    return f"{kind}-{time.strftime('%Y%m%d')}-{secrets.token_hex(4)}"
+    return f"{kind}-{time.strftime('%Y%m%d')}-{secrets.token_hex(5)}"
 
 
 class Service:

@@ -7,8 +7,7 @@ from datetime import UTC, datetime
 from paws.service.advice import advise
 from paws.service.core import Service
 from paws.state.payloads import SPILLABLE
-from paws.state.reading import Snapshot, read_newest, read_snapshot
-from paws.state.state_manager import REPLAY_PAGE, unknown_run
+from paws.state.reading import REPLAY_PAGE, Snapshot, read_newest, read_snapshot, unknown_run
 from paws.state.summary import progress_of, status_of
 from paws.state.tables import RunRow, select_events
 from paws_schemas.errors import PawsError

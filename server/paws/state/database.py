@@ -43,6 +43,25 @@ class Database(aiosqlite.Connection):
             raise _explain(error, self._home) from error
         return result
 
+    def post(
+        self, then: Callable[[Exception | None], None], work: Callable[[sqlite3.Connection, T], None], argument: T
+    ) -> None:
+        """`call` without a task or a future, for what every step waits on. `then` is told the error, if any."""
+        loop = asyncio.get_running_loop()
+
+        def run() -> None:
+            fault: Exception | None = None
+            try:
+                work(self._conn, argument)
+            except Exception as error:
+                fault = _explain(error, self._home) if isinstance(error, sqlite3.Error) else error
+            loop.call_soon_threadsafe(then, fault)
+
+        if self._running:
+            self._tx.put_nowait((None, run))
+        else:
+            loop.call_soon(then, ValueError("the store has been closed"))
+
 
 @contextmanager
 def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[None]:

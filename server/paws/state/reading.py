@@ -6,12 +6,13 @@ from pathlib import Path
 
 from paws.state.database import transaction
 from paws.state.payloads import SPILLABLE
-from paws.state.state_manager import REPLAY_PAGE
 from paws.state.tables import RunRow, count_open_questions, insert_events, project, select_events, select_runs
 from paws.state.view import RunView
+from paws_schemas.errors import UsageError
 from paws_schemas.events import Entry
 
 QUESTIONS_SHOWN = 50
+REPLAY_PAGE = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,11 @@ class Snapshot:
     open_questions: int
     newest_question: int
     final: Entry | None
+
+
+def unknown_run(run_id: str) -> UsageError:
+    hint = "`paws status`, or get_status with no arguments, lists the runs."
+    return UsageError("unknown_run", f"There is no run or plan {run_id[:100]!r}.", hint)
 
 
 def read_event(db: sqlite3.Connection, number: int, workspace: Path, seq: int) -> Entry:

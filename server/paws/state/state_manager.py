@@ -9,37 +9,37 @@ from a slow poll while it has nothing to commit.
 """
 
 import asyncio
-import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from paws.state import payloads
-from paws.state.database import Database, transaction
+from paws.state import writing
+from paws.state.database import Database
 from paws.state.home import Home
-from paws.state.tables import Encoded, RunRow, insert_events, select_events, select_runs
+from paws.state.reading import REPLAY_PAGE, unknown_run
+from paws.state.tables import RunRow, select_events, select_runs
 from paws.state.view import RunView
-from paws_schemas.errors import StoreError, UsageError
-from paws_schemas.events import FINAL_EVENTS, SIGNALS, Entry, EventType, Payload
+from paws.state.writing import Append, Creation, Hold, Write
+from paws_schemas.errors import StoreError
+from paws_schemas.events import FINAL_EVENTS, Entry, EventType, Payload
 
 SIGNAL_POLL_SECONDS = 0.15  # for an answer or a cancellation from another process
-REPLAY_PAGE = 2000
 _NEWS = frozenset({EventType.QUESTION, EventType.RUN_WAITING, EventType.RUN_RELEASED, *FINAL_EVENTS.values()})
 
 
 class EventLog:
     """One owner's hold on one run."""
 
-    def __init__(self, store: "Store", run: RunRow, owner: str | None) -> None:
+    def __init__(self, store: "Store", run: RunRow, owner: str | None, workspace: Path) -> None:
         self.run_id, self.number, self.kind, self.owner = run.run_id, run.number, run.kind, owner
-        self.workspace = store.home.workspace(run.run_id)
+        self.workspace = workspace
         self.failure: StoreError | None = None
         self.observers: list[Callable[[Entry], None]] = []
         self._store = store
-        self._seen = run.last_seq
+        self._hold = Hold(run.number, run.run_id, owner, workspace, run.last_seq, run)
         self._latest: _Batch | None = None
         self._on_signal: Callable[[Entry], None] = lambda _: None
         self._on_failure: Callable[[StoreError], None] = lambda _: None
@@ -57,15 +57,15 @@ class EventLog:
             observer(event)
 
     async def flush(self) -> None:
-        if self._latest and not self._latest.done.is_set():
-            await self._latest.done.wait()
+        if self._latest:
+            await self._latest.commit.done.wait()
         if self.failure:
             raise self.failure
 
     async def rest(self, *, held: bool) -> bool:
         """Mark the run as waiting, and give it up unless `held`. Refused if a signal has come meanwhile."""
         batch = self._open_batch()
-        batch.rest_unless_after = self._seen
+        batch.rest_unless_after = self._hold.seen
         batch.events.append(Entry(EventType.RUN_WAITING, None, {"held": held}, time.time()))
         await self.flush()
         return batch.rested
@@ -87,15 +87,15 @@ class EventLog:
         self._store.unwatch(self)
 
     def _open_batch(self) -> "_Batch":
-        if self._latest is None or self._latest.sealed:
-            self._latest = _Batch(self)
-            self._store.queue(self._latest)
+        if self._latest is None or self._latest.commit.sealed:
+            self._latest = _Batch(self, self._store.next_commit())
+            self._latest.commit.batches.append(self._latest)
         return self._latest
 
     def _deliver(self, signals: Sequence[Entry]) -> None:
         for signal in signals:
-            if signal.seq > self._seen:
-                self._seen = signal.seq
+            if signal.seq > self._hold.seen:
+                self._hold.seen = signal.seq
                 self._on_signal(signal)
 
     def _fail(self, error: StoreError) -> None:
@@ -104,16 +104,20 @@ class EventLog:
             self._on_failure(error)
 
 
-@dataclass(slots=True)
-class _Batch:
-    log: EventLog
-    events: list[Entry] = field(default_factory=list)
-    done: asyncio.Event = field(default_factory=asyncio.Event)
-    sealed: bool = False
-    rest_unless_after: int | None = None
-    rested: bool = False
-    signals: Sequence[Entry] = ()
-    error: StoreError | None = None
+class _Batch(Append):
+    def __init__(self, log: EventLog, commit: "_Commit") -> None:
+        super().__init__(log._hold)
+        self.log, self.commit = log, commit
+
+
+class _Commit:
+    """All that goes to disk together. It takes more until it is `sealed`."""
+
+    def __init__(self) -> None:
+        self.creations: list[Creation] = []
+        self.batches: list[_Batch] = []
+        self.sealed = False
+        self.done = asyncio.Event()
 
 
 class Store:
@@ -122,8 +126,8 @@ class Store:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.db = Database(home)
-        self._queued: list[_Batch] = []
-        self._writer: asyncio.Task[None] | None = None
+        self._next: _Commit | None = None
+        self._under_way: _Commit | None = None
         self._watched: dict[int, EventLog] = {}
         self._watcher: asyncio.Task[None] | None = None
         self._news: WeakValueDictionary[str | None, asyncio.Event] = WeakValueDictionary()
@@ -137,8 +141,8 @@ class Store:
     async def close(self) -> None:
         if self._watcher:
             self._watcher.cancel()
-        if self._writer:
-            await self._writer
+        while commit := self._next or self._under_way:
+            await commit.done.wait()
         await self.db.close()
 
     async def initialize_state(
@@ -156,13 +160,21 @@ class Store:
         events = [Entry(EventType.STATE_ZERO, None, state_zero, time.time()), *inherited]
         if owner:
             events.append(Entry(EventType.RUN_CLAIMED, None, {}, time.time()))
-        run = await self.db.call(_create, self.home.workspace(run_id), run_id, kind, events, owner, pool, request)
-        return EventLog(self, run, owner if run.run_id == run_id else None)
+        request_id, request_hash = request or (None, None)
+        run = RunRow(0, run_id, kind, request_hash, events[0].time, owner, pool, 0, 0, RunView())
+        creation, commit = Creation(self.home.workspace(run_id), events, run, request_id), self.next_commit()
+        commit.creations.append(creation)
+        await commit.done.wait()
+        if creation.error:
+            raise creation.error
+        if earlier := creation.earlier:
+            return EventLog(self, earlier, None, self.home.workspace(earlier.run_id))
+        return EventLog(self, run, owner, creation.workspace)
 
     async def claim(self, run: RunRow, owner: str, pool: str | None) -> EventLog | None:
         """Take the run from the owner that `run` shows. Of several who try, one succeeds."""
-        claimed = await self.db.call(_claim, run, owner, pool)
-        return EventLog(self, claimed, owner) if claimed else None
+        claimed = await self.db.call(writing.claim, run, owner, pool)
+        return EventLog(self, claimed, owner, self.home.workspace(run.run_id)) if claimed else None
 
     async def find(self, run_id: str) -> RunRow:
         for run in await self.db.call(select_runs, "run_id = ? AND NOT pruning", run_id.strip()):
@@ -188,9 +200,10 @@ class Store:
                 await news.wait()
 
     async def collect_signals(self) -> None:
-        if self._watched:
-            for log, signals in await self.db.call(_unseen_signals, dict(self._watched)):
-                log._deliver(signals)
+        if logs := dict(self._watched):
+            holds = {number: log._hold for number, log in logs.items()}
+            for number, signals in (await self.db.call(writing.unseen_signals, holds)).items():
+                logs[number]._deliver(signals)
 
     def watch(self, log: EventLog) -> None:
         self._watched[log.number] = log
@@ -201,10 +214,12 @@ class Store:
         if self._watched.get(log.number) is log:
             del self._watched[log.number]
 
-    def queue(self, batch: _Batch) -> None:
-        self._queued.append(batch)
-        if not self._writer or self._writer.done():
-            self._writer = asyncio.create_task(self._write())
+    def next_commit(self) -> _Commit:
+        if not self._next:
+            self._next = _Commit()
+            if not self._under_way:
+                asyncio.get_running_loop().call_soon(self._write)
+        return self._next
 
     async def _watch(self) -> None:
         while self._watched:
@@ -212,125 +227,37 @@ class Store:
             with suppress(StoreError):  # the next append reports it
                 await self.collect_signals()
 
-    async def _write(self) -> None:
-        while self._queued:
-            batches, self._queued = self._queued, []
-            for batch in batches:
-                batch.sealed = True
+    def _write(self) -> None:
+        commit = self._under_way = self._next
+        self._next = None
+        if commit:
+            commit.sealed = True
+            for batch in commit.batches:
                 # After a failed batch, a later one would leave a hole in the log.
                 batch.error = batch.log.failure
-            try:
-                await self.db.call(_commit, batches)
-            except Exception as error:
-                for batch in batches:
-                    batch.error = _as_store_error(error)
-            for batch in batches:
+            writes = [*commit.creations, *commit.batches]
+            self.db.post(partial(self._written, commit, writes), writing.commit, writes)
+
+    def _written(self, commit: _Commit, writes: Sequence[Write], error: Exception | None) -> None:
+        if error:
+            for write in writes:
+                write.error = writing.as_store_error(error)
+        try:
+            for batch in commit.batches:
                 self._settle(batch)
+        finally:
+            # Each run keeps its latest commit, which must not keep all the other runs that shared it.
+            commit.creations, commit.batches = [], []
+            commit.done.set()
+            self._write()
 
     def _settle(self, batch: _Batch) -> None:
         if batch.error:
             batch.log._fail(batch.error)
         else:
+            batch.hold.row = batch.row
             batch.log._deliver(batch.signals)
-        batch.done.set()
         if any(event.type in _NEWS for event in batch.events):
             for subject in (batch.log.run_id, None):
                 if news := self._news.pop(subject, None):
                     news.set()
-
-
-def unknown_run(run_id: str) -> UsageError:
-    hint = "`paws status`, or get_status with no arguments, lists the runs."
-    return UsageError("unknown_run", f"There is no run or plan {run_id[:100]!r}.", hint)
-
-
-def _as_store_error(error: Exception) -> StoreError:
-    if isinstance(error, StoreError):
-        return error
-    return StoreError(
-        "store_unwritable",
-        f"PAWS cannot record the run's progress: {error}.",
-        "Check that the disk has free space and that PAWS_HOME is writable.",
-    )
-
-
-def _encode(events: Sequence[Entry], workspace: Path) -> list[Encoded]:
-    try:
-        return [(event, payloads.encode(event, workspace)) for event in events]
-    except (OSError, ValueError, RecursionError) as error:
-        raise _as_store_error(error) from error
-
-
-def _commit(db: sqlite3.Connection, batches: Sequence[_Batch]) -> None:
-    ready = []
-    for batch in batches:
-        try:
-            if not batch.error:
-                ready.append((batch, _encode(batch.events, batch.log.workspace)))
-        except StoreError as error:
-            batch.error = error
-    with transaction(db):
-        for batch, events in ready:
-            _append(db, batch, events)
-
-
-def _append(db: sqlite3.Connection, batch: _Batch, events: list[Encoded]) -> None:
-    log = batch.log
-    found = select_runs(db, "id = ? AND owner = ?", log.number, log.owner)
-    if not found:
-        batch.error = StoreError("claim_lost", f"This process no longer owns run {log.run_id}.")
-        return
-    run = found[0]
-    if run.signal_seq > log._seen:
-        batch.signals = _signals(db, log)
-    if batch.rest_unless_after is not None:
-        batch.rested = run.signal_seq <= batch.rest_unless_after
-        if not batch.rested:
-            events = [each for each in events if each[0].type != EventType.RUN_WAITING]
-    insert_events(db, run, events)
-
-
-def _signals(db: sqlite3.Connection, log: EventLog) -> list[Entry]:
-    return select_events(db, log.number, log.workspace, log._seen, -1, types=SIGNALS)
-
-
-def _unseen_signals(db: sqlite3.Connection, logs: dict[int, EventLog]) -> list[tuple[EventLog, list[Entry]]]:
-    signalled = db.execute("SELECT id, signal_seq, owner FROM runs WHERE due").fetchall()
-    return [
-        (log, _signals(db, log))
-        for number, seq, owner in signalled
-        if (log := logs.get(number)) and owner == log.owner and seq > log._seen
-    ]
-
-
-def _create(
-    db: sqlite3.Connection,
-    workspace: Path,
-    run_id: str,
-    kind: str,
-    events: Sequence[Entry],
-    owner: str | None,
-    pool: str | None,
-    request: tuple[str, str] | None,
-) -> RunRow:
-    request_id, request_hash = request or (None, None)
-    encoded = _encode(events, workspace)
-    with transaction(db):
-        for earlier in select_runs(db, "request_id = ?", request_id) if request else ():
-            return earlier
-        number = db.execute(
-            "INSERT INTO runs (run_id, kind, request_id, request_hash, created, view) VALUES (?, ?, ?, ?, ?, '{}')",
-            (run_id, kind, request_id, request_hash, events[0].time),
-        ).lastrowid
-        run = RunRow(number or 0, run_id, kind, request_hash, events[0].time, owner, pool, 0, 0, RunView())
-        insert_events(db, run, encoded)
-    return run
-
-
-def _claim(db: sqlite3.Connection, seen: RunRow, owner: str, pool: str | None) -> RunRow | None:
-    with transaction(db):
-        for run in select_runs(db, "id = ? AND due AND owner IS ?", seen.number, seen.owner):
-            run.owner, run.pool = owner, pool
-            insert_events(db, run, [(Entry(EventType.RUN_CLAIMED, None, {}, time.time()), "{}")])
-            return run
-    return None

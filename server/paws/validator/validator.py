@@ -28,7 +28,7 @@ class Objection:
     line: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Finished:
     """How often a written step has finished, and its latest address and value."""
 

@@ -1,0 +1,1 @@
+"""How long the showcases take, and how much memory."""
