@@ -1,3 +1,5 @@
+from uuid import UUID
+
 import pytest
 
 from paws_schemas.errors import UsageError
@@ -16,6 +18,7 @@ async def test_seed_plus_one_counts_up_from_the_last_attempt(engine, tools):
     assert status.results == {"v": 9}
     assert tools.made() == [{"seed": 7}, {"seed": 8}, {"seed": 9}]
     assert len({call.idempotency_key for call in tools.calls}) == 3
+    assert all(str(UUID(call.idempotency_key, version=4)) == call.idempotency_key for call in tools.calls)
     assert engine.clock.naps == []
 
 

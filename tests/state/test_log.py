@@ -96,6 +96,33 @@ async def test_nothing_is_appended_after_an_event_that_could_not_be(store):
     assert [event.type for event in await events_of(store, log)] == ["STATE_ZERO", "RUN_CLAIMED"]
 
 
+async def test_a_failed_commit_leaves_no_trace_in_the_status_that_the_owner_writes_next(store):
+    log = await store.initialize_state("run-1", ZERO, owner="me")
+    refuse = "CREATE TEMP TRIGGER refuse BEFORE UPDATE ON runs BEGIN SELECT RAISE(ABORT, 'full'); END"
+    await store.db.execute(refuse)
+    log.append_event(EventType.WARNING, None, {"message": "never recorded"})
+    with pytest.raises(StoreError):
+        await log.flush()
+    await store.db.execute("DROP TRIGGER refuse")
+    # It takes the seq that the lost event would have had.
+    await store.db.call(record_unless_ended, "run-1", log.workspace, EventType.CANCEL_REQUESTED, {"channel": "cli"})
+
+    await log.release()
+    run = await store.find("run-1")
+    assert (run.view.warnings, run.signal_seq, run.last_seq) == ([], 3, 4)
+
+
+async def test_new_runs_share_a_commit_and_one_whose_id_is_taken_fails_alone(store):
+    statements = []
+    await store.db.set_trace_callback(statements.append)
+    starting = (store.initialize_state(name, ZERO, owner="me") for name in ("run-1", "run-1", "run-2"))
+    first, clash, second = await asyncio.gather(*starting, return_exceptions=True)
+
+    assert statements.count("COMMIT") == 1
+    assert "is taken" in str(clash)
+    assert [len(await events_of(store, log)) for log in (first, second)] == [2, 2]
+
+
 async def test_a_large_value_lies_in_the_workspace_and_a_change_to_it_is_noticed(store):
     log = await store.initialize_state("run-1", ZERO, owner="me")
     log.append_event(EventType.SUCCESS, "1", {"value": "x" * 70_000})
