@@ -1,9 +1,11 @@
 import asyncio
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
 
+from paws.state import database, state_manager
 from paws.state.reading import read_snapshot, rebuild_views
 from paws.state.signals import record_unless_ended
 from paws_schemas.errors import StoreError
@@ -121,6 +123,36 @@ async def test_new_runs_share_a_commit_and_one_whose_id_is_taken_fails_alone(sto
     assert statements.count("COMMIT") == 1
     assert "is taken" in str(clash)
     assert [len(await events_of(store, log)) for log in (first, second)] == [2, 2]
+
+
+@pytest.mark.parametrize(("runs", "quick", "on_the_loop"), [(1, 600, True), (2, 600, False), (1, 0, False)])
+async def test_only_a_lone_run_on_a_quick_disk_commits_on_the_event_loop(store, monkeypatch, runs, quick, on_the_loop):
+    monkeypatch.setattr(database, "QUICK_COMMIT_SECONDS", quick)
+    monkeypatch.setattr(database, "STAYS_QUICK_SECONDS", 600)
+    monkeypatch.setattr(state_manager, "SIGNAL_POLL_SECONDS", 600)
+    for number in range(runs):
+        log = await store.initialize_state(f"run-{number}", ZERO, owner="me")
+        store.watch(log)
+    threads = set()
+    await store.db.set_trace_callback(lambda _: threads.add(threading.current_thread()))
+
+    log.append_event(EventType.WARNING, None, {"message": "one"})
+    await log.flush()
+    assert [thread is threading.current_thread() for thread in threads] == [on_the_loop]
+
+
+async def test_the_event_loop_goes_on_while_another_process_holds_the_store(store, home, monkeypatch):
+    monkeypatch.setattr(database, "QUICK_COMMIT_SECONDS", 600)
+    monkeypatch.setattr(database, "STAYS_QUICK_SECONDS", 600)
+    log = await store.initialize_state("run-1", ZERO, owner="me")
+    with closing(sqlite3.connect(home.database, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        log.append_event(EventType.WARNING, None, {"message": "once"})
+        await asyncio.sleep(0)
+        other.execute("COMMIT")
+
+    await log.flush()
+    assert [event.type for event in await events_of(store, log)] == ["STATE_ZERO", "RUN_CLAIMED", "WARNING"]
 
 
 async def test_a_large_value_lies_in_the_workspace_and_a_change_to_it_is_noticed(store):

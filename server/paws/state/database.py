@@ -2,8 +2,11 @@
 
 import asyncio
 import sqlite3
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 import aiosqlite
@@ -15,9 +18,13 @@ from paws_schemas.errors import StoreError
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Work = Callable[[sqlite3.Connection], None]
 
 BUSY_SECONDS = 60  # for another process's transaction, or its migration
 CHECKED_ON_OPEN_BYTES = 8_000_000  # a larger store would slow every command; `paws doctor` checks any size
+QUICK_COMMIT_SECONDS = 0.002
+STAYS_QUICK_SECONDS = 0.02  # after a longer pause, a tool may have left the disk much to write
+WAL_PAGES = 200  # syncing a file that has not grown is quicker, so the WAL is soon used again from its start
 
 
 class Database(aiosqlite.Connection):
@@ -27,6 +34,9 @@ class Database(aiosqlite.Connection):
         super().__init__(lambda: _connect(home), iter_chunk_size=64)
         self._thread.daemon = True
         self._home = home
+        self._in_use = threading.Lock()
+        self._quick_until = 0.0
+        self._closing = False
 
     async def open(self) -> None:
         try:
@@ -36,31 +46,72 @@ class Database(aiosqlite.Connection):
             await asyncio.to_thread(self._thread.join)
             raise
 
+    async def close(self) -> None:
+        self._closing = True
+        await super().close()
+
     async def call(self, work: Callable[Concatenate[sqlite3.Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        def run(db: sqlite3.Connection) -> T:
+            with self._in_use:
+                return work(db, *args, **kwargs)
+
         try:
-            result: T = await self._execute(work, self._conn, *args, **kwargs)  # type: ignore[no-untyped-call]
+            result: T = await self._execute(run, self._conn)  # type: ignore[no-untyped-call]
         except sqlite3.Error as error:
             raise _explain(error, self._home) from error
         return result
 
-    def post(
-        self, then: Callable[[Exception | None], None], work: Callable[[sqlite3.Connection, T], None], argument: T
-    ) -> None:
-        """`call` without a task or a future, for what every step waits on. `then` is told the error, if any."""
+    def post(self, work: Work, then: Callable[[Exception | None], None], *, may_block: bool) -> None:
+        """`call` for what every step waits on: one transaction, with no task or future. `then` is told any error.
+
+        Waking the thread and then the loop costs as much as a commit to a quick disk. So while the disk has just
+        proved quick, and if `may_block`, the work is done right here. It never waits here for a lock.
+        """
         loop = asyncio.get_running_loop()
 
-        def run() -> None:
-            fault: Exception | None = None
-            try:
-                work(self._conn, argument)
-            except Exception as error:
-                fault = _explain(error, self._home) if isinstance(error, sqlite3.Error) else error
-            loop.call_soon_threadsafe(then, fault)
+        def tell(error: Exception | None) -> None:
+            then(_explain(error, self._home) if isinstance(error, sqlite3.Error) else error)
 
-        if self._running:
-            self._tx.put_nowait((None, run))
-        else:
-            loop.call_soon(then, ValueError("the store has been closed"))
+        def run() -> None:
+            with self._in_use:
+                error = self._timed(work)
+            loop.call_soon_threadsafe(tell, error)
+
+        if self._closing:
+            return tell(ValueError("the store has been closed"))
+        if may_block and time.perf_counter() < self._quick_until and self._in_use.acquire(blocking=False):
+            try:
+                error = self._timed(partial(_without_waiting, work))
+            except BaseException:  # a second Ctrl-C, after which nobody must be left waiting
+                tell(InterruptedError("it was interrupted"))
+                raise
+            finally:
+                self._in_use.release()
+            if not _is_busy(error):
+                return tell(error)
+        return self._tx.put_nowait((None, run))
+
+    def _timed(self, work: Work) -> Exception | None:
+        self._quick_until, started = 0, time.perf_counter()
+        try:
+            work(self._conn)
+        except Exception as error:
+            return error
+        if time.perf_counter() - started < QUICK_COMMIT_SECONDS:
+            self._quick_until = started + STAYS_QUICK_SECONDS
+        return None
+
+
+def _without_waiting(work: Work, db: sqlite3.Connection) -> None:
+    db.execute("PRAGMA busy_timeout=0")
+    try:
+        work(db)
+    finally:
+        db.execute(f"PRAGMA busy_timeout={BUSY_SECONDS * 1000:.0f}")
+
+
+def _is_busy(error: Exception | None) -> bool:
+    return str(getattr(error, "sqlite_errorname", "")).startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
 
 
 @contextmanager
@@ -77,7 +128,7 @@ def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[Non
 def _connect(home: Home) -> sqlite3.Connection:
     home.prepare()
     try:
-        db = sqlite3.connect(home.database, timeout=BUSY_SECONDS, isolation_level=None)
+        db = sqlite3.connect(home.database, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             _make_ready(db, home)
         except BaseException:
@@ -100,6 +151,7 @@ def _close_untouched(db: sqlite3.Connection, home: Home) -> None:
 
 def _make_ready(db: sqlite3.Connection, home: Home) -> None:
     db.execute("PRAGMA synchronous=FULL")
+    db.execute(f"PRAGMA wal_autocheckpoint={WAL_PAGES}")
     outdated = _version(db, home) < len(MIGRATIONS)
     if outdated or home.database.stat().st_size <= CHECKED_ON_OPEN_BYTES:
         (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
@@ -158,7 +210,7 @@ def _explain(error: Exception, home: Home) -> StoreError:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
         return _damaged(home, str(error))
-    if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+    if _is_busy(error):
         hint = "Close the program that is holding it, then try again."
     else:
         hint = "Check that the disk has free space (`paws prune` frees some) and that the folder is writable."

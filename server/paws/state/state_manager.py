@@ -236,7 +236,11 @@ class Store:
                 # After a failed batch, a later one would leave a hole in the log.
                 batch.error = batch.log.failure
             writes = [*commit.creations, *commit.batches]
-            self.db.post(partial(self._written, commit, writes), writing.commit, writes)
+            # A lone run has nothing to do but wait for its commit.
+            alone = len(self._watched) <= 1
+            self.db.post(
+                partial(writing.commit, writes=writes), partial(self._written, commit, writes), may_block=alone
+            )
 
     def _written(self, commit: _Commit, writes: Sequence[Write], error: Exception | None) -> None:
         if error:

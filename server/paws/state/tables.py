@@ -1,4 +1,4 @@
-"""Reading and writing rows. Everything here runs on the database's thread."""
+"""Reading and writing rows. Everything here is called through `Database`."""
 
 import sqlite3
 from collections.abc import Collection, Sequence

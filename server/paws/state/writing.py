@@ -1,4 +1,4 @@
-"""What an owner writes to the log. Everything here runs on the database's thread."""
+"""What an owner writes to the log. Everything here is called through `Database`."""
 
 import sqlite3
 import time
