@@ -1,15 +1,8 @@
-"""A live server's tools as plain data, and the check of their results."""
+"""A live server's tools as plain data."""
 
-from collections.abc import Callable
-from contextlib import suppress
 from fnmatch import fnmatchcase
-from typing import Any
 
-from jsonschema import SchemaError
-from jsonschema.validators import validator_for
 from mcp import ClientSession, types
-from referencing import Registry
-from referencing.exceptions import Unresolvable
 
 from paws.client.failures import Unreadable
 from paws.client.observation import harmless
@@ -57,23 +50,3 @@ def _describe(tool: types.Tool, entry: ServerConfig, masker: Masker) -> ToolSpec
         repeatable=repeatable,
         destructive=not read_only and bool(hints.destructive_hint),
     )
-
-
-def output_check(tool: ToolSpec | None) -> Callable[[Any], None] | None:
-    """Later steps were checked against this schema. One that is itself faulty promises nothing."""
-    if tool is None or not tool.output_schema:
-        return None
-    kind = validator_for(tool.output_schema)
-    try:
-        kind.check_schema(tool.output_schema)
-    except SchemaError:
-        return None
-    # An empty registry: a `$ref` must never be fetched.
-    validator = kind(tool.output_schema, registry=Registry())
-
-    def check(structured: Any) -> None:
-        with suppress(Unresolvable):
-            for error in validator.iter_errors(structured):
-                raise Unreadable(f"its result breaks its own output schema (`{error.validator}` at {error.json_path})")
-
-    return check

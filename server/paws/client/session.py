@@ -16,9 +16,10 @@ from paws.client.exchange import CURRENT, Exchange
 from paws.client.failures import NotSent, Unreadable
 from paws.client.http import TRACE, Remote, Trace
 from paws.client.launching import Launcher
-from paws.client.listing import list_tools, output_check
+from paws.client.listing import list_tools
 from paws.client.observation import parse_observation
 from paws.client.outcomes import classify
+from paws.client.output_schema import output_check
 from paws.client.stderr_log import StderrLog
 from paws.client.tool_cache import Listing, paws_version
 from paws_schemas.calls import ExecutionResult, ToolCall

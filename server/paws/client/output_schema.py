@@ -1,0 +1,62 @@
+"""Holding a tool's results to its own output schema."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any
+
+from jsonschema import SchemaError
+from jsonschema.validators import validator_for
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from paws.client.failures import Unreadable
+from paws_schemas.catalog import ToolSpec
+
+_ABOUT_SHAPE = frozenset({"type", "properties", "required", "additionalProperties", "items", "anyOf", "$ref"})
+
+
+def output_check(tool: ToolSpec | None) -> Callable[[Any], None] | None:
+    """Later steps were checked against this schema. One that is itself faulty promises nothing."""
+    if tool is None or not tool.output_schema:
+        return None
+    kind = validator_for(tool.output_schema)
+    try:
+        kind.check_schema(tool.output_schema)
+    except SchemaError:
+        return None
+    # An empty registry: a `$ref` must never be fetched.
+    validator = kind(tool.output_schema, registry=Registry())
+    # Most schemas name only fields and types. Under those, a result passes if it is shaped like the last that did.
+    by_shape = not _mentions(tool.output_schema, kind.VALIDATORS.keys() - _ABOUT_SHAPE)
+    passed: object = None
+
+    def check(structured: Any) -> None:
+        nonlocal passed
+        shape = _shape(structured) if by_shape else None
+        if shape is not None and shape == passed:
+            return
+        with suppress(Unresolvable):
+            for error in validator.iter_errors(structured):
+                raise Unreadable(f"its result breaks its own output schema (`{error.validator}` at {error.json_path})")
+        passed = shape
+
+    return check
+
+
+def _mentions(schema: Any, keywords: Collection[str]) -> bool:
+    """A reference to another document might mention any."""
+    if isinstance(schema, list):
+        return any(_mentions(each, keywords) for each in schema)
+    if not isinstance(schema, dict):
+        return False
+    if not str(schema.get("$ref", "#")).startswith("#"):
+        return True
+    return any(key in keywords or _mentions(each, keywords) for key, each in schema.items())
+
+
+def _shape(value: Any) -> object:
+    if isinstance(value, dict):
+        return {key: _shape(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_shape(each) for each in value]
+    return "whole" if isinstance(value, float) and value.is_integer() else type(value)
