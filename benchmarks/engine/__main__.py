@@ -22,8 +22,9 @@ SCENARIOS = {"mcp": "MCP step, ms", "noop": "No-op step, ms", "concurrent": "100
 IN_PROCESS = ("noop", "concurrent", "disk")
 CONTENDERS: dict[str, tuple[Contender, tuple[str, ...]]] = {
     "Bare SDK loop": (peers.bare, ("mcp",)),
-    "One commit a step": (peers.one_commit, tuple(SCENARIOS)),
     "PAWS": (ours.paws, tuple(SCENARIOS)),
+    "One blocking commit a step": (peers.blocking_commit, ("mcp", "noop")),
+    "One aiosqlite commit a step": (peers.one_commit, tuple(SCENARIOS)),
     "LangGraph, async": (peers.langgraph_async, tuple(SCENARIOS)),
     "LangGraph, sync": (peers.langgraph_sync, IN_PROCESS),
     "DBOS, async": (peers.dbos_async, tuple(SCENARIOS)),
@@ -52,6 +53,8 @@ def compare(scratch: Path, rounds: int) -> Iterator[Row]:
     for name in CONTENDERS:
         cells = [f"{medians[name, each]:.2f}" if (name, each) in medians else "" for each in SCENARIOS]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    spread = sorted(ours / bare for ours, bare in zip(taken["PAWS", "mcp"], taken["Bare SDK loop", "mcp"], strict=True))
+    print(f"\nRound by round, PAWS's MCP step was {spread[0]:.2f} to {spread[-1]:.2f} times the bare loop's.")
 
     def against(scenario: str, *rivals: str) -> tuple[str, float]:
         best = min(figure for (name, each), figure in medians.items() if each == scenario and name.startswith(rivals))

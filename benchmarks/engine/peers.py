@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
 from benchmarks.engine.workload import RUNS, STEPS, Workflow, output, step_for
+from paws.state.database import WAL_PAGES
 
 FULL = 2
 
@@ -48,6 +49,21 @@ async def one_commit(folder: Path, scenario: str) -> AsyncIterator[Workflow]:
                 await db.commit()
 
         yield workflow
+
+
+@asynccontextmanager
+async def blocking_commit(folder: Path, scenario: str) -> AsyncIterator[Workflow]:
+    """The least that durability can add to a step: one row, no thread, and a WAL that does not grow."""
+    async with step_for(scenario) as step:
+        with closing(_durable(folder / "db")) as db:
+            db.executescript(f"PRAGMA wal_autocheckpoint={WAL_PAGES}; CREATE TABLE steps (value TEXT)")
+
+            async def workflow(steps: int) -> None:
+                for number in range(steps):
+                    db.execute("INSERT INTO steps VALUES (?)", (await step(number),))
+                    db.commit()
+
+            yield workflow
 
 
 def _graph(scenario: str, node: Any, saver: Any) -> Any:
