@@ -12,13 +12,14 @@ from paws_aol.source import DEEPEST_NESTING, LONGEST_CHAIN, MOST_STEPS, Report
 
 QUOTES = '"“”„'
 # An insertion may hold quotes of its own: "{row["odd field"]}".
-_INSERTION = r'\{[^{}"\n\[]++(?:\[(?:\d++|"[^"\n]*+")\][^{}"\n\[]*+)++\}'
+_INSERTION = r'\{[^{}"\n\[]++(?>(?:\[(?:\d++|"[^"\n]*+")\][^{}"\n\[]*+)+)\}'
+# Repeated groups are atomic, since Python before 3.11.5 mismatches the possessive ones that mean the same.
 _TEXT = re.compile(
-    r'"""(?:\\[\s\S]|[^"\\]++|"(?!""(?!")))*+"""'
-    r"|[“”„]{3}(?:\\[\s\S]|[^“”\\]++|[“”](?![“”]{2}(?![“”])))*+[“”]{3}"
-    rf'|(?!"""|[“”„]{{3}})(?:"(?:\\.|{_INSERTION}|[^"\\\n])*+"'
-    r"|“(?:\\.|“[^“”\n]*+”|[^“”\\\n])*+”"
-    rf"|[{QUOTES}](?:\\.|[^{QUOTES}\\\n])*+[{QUOTES}])"
+    r'"""(?>(?:\\[\s\S]|[^"\\]++|"(?!""(?!")))*)"""'
+    r"|[“”„]{3}(?>(?:\\[\s\S]|[^“”\\]++|[“”](?![“”]{2}(?![“”])))*)[“”]{3}"
+    rf'|(?!"""|[“”„]{{3}})(?:"(?>(?:\\.|{_INSERTION}|[^"\\\n{{]++|\{{)*)"'
+    r"|“(?>(?:\\.|“[^“”\n]*+”|[^“”\\\n]++)*)”"
+    rf"|[{QUOTES}](?>(?:\\.|[^{QUOTES}\\\n]++)*)[{QUOTES}])"
 )
 _LANDMARK = re.compile(rf"[{QUOTES}\[\](){{}}\n]|#.*|'[^'\n]*+'")
 _SPACE = re.compile(r"\s*+")

@@ -15,7 +15,7 @@ _JSON_ESCAPES = {"/": "/", "r": "\r", "b": "\b", "f": "\f"}
 _SPECIAL = re.compile(
     r"(?P<points>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4})"
     r"|\\(?P<escape>.)|\n(?P<indent>[^\S\n]*)"
-    r'|\{(?P<inside>(?:[^\W\d]|\()(?:\[\\?"[^"\n]*+"\]|[^{}\n])*+)\}'
+    r'|\{(?P<inside>(?:[^\W\d]|\()(?>(?:\[\\?"[^"\n]*+"\]|[^{}\n\[]++|\[)*))\}'
 )
 
 

@@ -66,7 +66,9 @@ _ZIP_MEMBERS = {
     "xl/workbook.xml": "xlsx",
     "ppt/presentation.xml": "pptx",
 }
-_FIRST_TAG = re.compile(r"(?>\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*+<(?:\w+:)?(\w+)", re.S | re.I)
+_FIRST_TAG = re.compile(
+    r"(?>(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*)<(?:\w+:)?(\w+)", re.S | re.I
+)
 
 
 class MediaError(PawsError):
