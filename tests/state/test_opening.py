@@ -118,3 +118,15 @@ async def test_a_damaged_store_is_refused_untouched_and_is_not_migrated(home, mo
 async def test_another_programs_database_is_refused_untouched(home):
     query(home, "CREATE TABLE recipes (name)")
     assert "another program's" in (await refusal(home)).message
+
+
+async def test_a_store_that_is_marked_read_only_is_refused_until_that_is_mended(home):
+    await (await Store.open(home)).close()
+    home.database.chmod(0o400)
+    with pytest.raises(StoreError, match=r"paws\.db is not writable"):
+        await Store.open(home)
+
+    home.database.chmod(0o600)
+    store = await Store.open(home)
+    assert (await store.initialize_state("run-1", {"title": "A run", "plan": None})).number == 1
+    await store.close()

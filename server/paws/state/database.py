@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import stat
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -128,6 +129,7 @@ def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[Non
 def _connect(home: Home) -> sqlite3.Connection:
     home.prepare()
     try:
+        _require_writable(home)
         db = sqlite3.connect(home.database, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             _make_ready(db, home)
@@ -137,6 +139,16 @@ def _connect(home: Home) -> sqlite3.Connection:
     except (sqlite3.Error, OSError) as error:
         raise _explain(error, home) from error
     return db
+
+
+def _require_writable(home: Home) -> None:
+    """SQLite would quietly open it read-only, and that connection would stay so after the cause was mended."""
+    for suffix in ("", "-wal", "-shm"):
+        path = home.database.with_name(home.database.name + suffix)
+        # Not by opening it: closing a file drops every lock that this process has on it.
+        with suppress(FileNotFoundError):
+            if not path.stat().st_mode & stat.S_IWUSR:
+                raise PermissionError(f"{path.name} is not writable")
 
 
 def _close_untouched(db: sqlite3.Connection, home: Home) -> None:
