@@ -125,6 +125,16 @@ async def test_new_runs_share_a_commit_and_one_whose_id_is_taken_fails_alone(sto
     assert [len(await events_of(store, log)) for log in (first, second)] == [2, 2]
 
 
+async def test_a_new_run_that_cannot_be_encoded_harms_no_run_that_shares_its_commit(store):
+    other = await store.initialize_state("run-1", ZERO, owner="me")
+    other.append_event(EventType.WARNING, None, {"message": "kept"})
+    with pytest.raises(StoreError, match="cannot record"):
+        await store.initialize_state("run-2", {**ZERO, "inputs": {"when": object()}})
+
+    await other.flush()
+    assert (await store.find("run-1")).view.warnings == ["kept"]
+
+
 @pytest.mark.parametrize(("runs", "quick", "on_the_loop"), [(1, 600, True), (2, 600, False), (1, 0, False)])
 async def test_only_a_lone_run_on_a_quick_disk_commits_on_the_event_loop(store, monkeypatch, runs, quick, on_the_loop):
     monkeypatch.setattr(database, "QUICK_COMMIT_SECONDS", quick)

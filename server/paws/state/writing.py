@@ -94,7 +94,7 @@ def commit(db: sqlite3.Connection, writes: Sequence[Write]) -> None:
         try:
             if not write.error:
                 ready.append((write, [(event, payloads.encode(event, write.workspace)) for event in write.events]))
-        except (OSError, ValueError, RecursionError) as error:
+        except (OSError, TypeError, ValueError, RecursionError) as error:
             write.error = as_store_error(error)
     with transaction(db):
         for write, events in ready:
