@@ -1,7 +1,6 @@
 import re
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from tests.support.host import ROOT
 
 
 def test_no_pattern_has_a_possessive_group_which_debians_python_would_mismatch():

@@ -1,5 +1,6 @@
 """What a call does next after a failure: the plan's remedies, then self-correction, then a person."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -73,7 +74,7 @@ class Remedies:
     def __init__(self, here: Here, call: Call) -> None:
         self._here, self._call = here, call
         self._arguments = Arguments.of(call.arguments)
-        self._used: dict[int, int] = {}
+        self._used: Counter[int] = Counter()
         self._last_changes: Sequence[Pair | Increment] = ()
         self._pauses = self._waits = 0
 
@@ -96,12 +97,11 @@ class Remedies:
             for action in [remedy.action for remedy in self._matching(failure)] or self._self_correction(failure):
                 if isinstance(action, AskUser):
                     break
-                used = self._used.get(id(action), 0)
-                if used >= (action.times if isinstance(action, Retry) else 1):
+                if self._used[id(action)] >= (action.times if isinstance(action, Retry) else 1):
                     continue
                 if isinstance(action, Replan) and failure.retry_after is not None:
                     continue
-                self._used[id(action)] = used + 1
+                self._used[id(action)] += 1
                 if isinstance(action, Replan):
                     told += f" No new plan came of it: {await replan_unasked(here, f'replan:{attempt.number}', told)}"
                 else:

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 from dataclasses import dataclass, replace
 from typing import Any
+from uuid import UUID
 
 from paws.executor.here import Asking, Here
 from paws.executor.journal import STOPPED_IN_FLIGHT, PastAttempt
@@ -51,13 +52,6 @@ async def call_off_remote_calls(run: Run) -> None:
 def _open_receipt(attempt: PastAttempt, run: Run) -> Payload | None:
     receipt = attempt.start.get("remote") if attempt.start and attempt.in_flight else None
     return receipt if receipt and run.ports.tools.is_remote(receipt["extension"]) else None
-
-
-def _uuid_from(seed: str) -> str:
-    """Shaped as version 4. `uuid.UUID` gives the same text, at several times the cost."""
-    digits = hashlib.blake2b(seed.encode(), digest_size=16).hexdigest()
-    variant = "89ab"[int(digits[16], 16) & 3]
-    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}"
 
 
 class Sending:
@@ -120,7 +114,7 @@ class Sending:
         if order.key_in_doubt:
             return order.key_in_doubt, ""
         seed = f"{self._run.ports.log.run_id}|{self._run.journal.revision}|{here.address}|{order.number}"
-        key = _uuid_from(seed)
+        key = str(UUID(bytes=hashlib.blake2b(seed.encode(), digest_size=16).digest(), version=4))
         earlier = self._run.journal.earlier.get(here.address)
         if order.number > 1 or not earlier or "doubt" not in earlier.outcome:
             return key, ""

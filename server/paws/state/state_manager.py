@@ -33,13 +33,13 @@ _NEWS = frozenset({EventType.QUESTION, EventType.RUN_WAITING, EventType.RUN_RELE
 class EventLog:
     """One owner's hold on one run."""
 
-    def __init__(self, store: "Store", run: RunRow, owner: str | None, workspace: Path) -> None:
+    def __init__(self, store: "Store", run: RunRow, owner: str | None) -> None:
         self.run_id, self.number, self.kind, self.owner = run.run_id, run.number, run.kind, owner
-        self.workspace = workspace
+        self.workspace = store.home.workspace(run.run_id)
         self.failure: StoreError | None = None
         self.observers: list[Callable[[Entry], None]] = []
         self._store = store
-        self._hold = Hold(run.number, run.run_id, owner, workspace, run.last_seq, run)
+        self._hold = Hold(run.number, run.run_id, owner, self.workspace, run.last_seq, run)
         self._latest: _Batch | None = None
         self._on_signal: Callable[[Entry], None] = lambda _: None
         self._on_failure: Callable[[StoreError], None] = lambda _: None
@@ -87,9 +87,10 @@ class EventLog:
         self._store.unwatch(self)
 
     def _open_batch(self) -> "_Batch":
-        if self._latest is None or self._latest.commit.sealed:
-            self._latest = _Batch(self, self._store.next_commit())
-            self._latest.commit.batches.append(self._latest)
+        commit = self._store.next_commit()
+        if self._latest is None or self._latest.commit is not commit:
+            self._latest = _Batch(self, commit)
+            commit.batches.append(self._latest)
         return self._latest
 
     def _deliver(self, signals: Sequence[Entry]) -> None:
@@ -111,13 +112,16 @@ class _Batch(Append):
 
 
 class _Commit:
-    """All that goes to disk together. It takes more until it is `sealed`."""
+    """All that goes to disk together. It takes more for as long as it is the store's next."""
 
     def __init__(self) -> None:
         self.creations: list[Creation] = []
         self.batches: list[_Batch] = []
-        self.sealed = False
         self.done = asyncio.Event()
+
+    @property
+    def writes(self) -> list[Write]:
+        return [*self.creations, *self.batches]
 
 
 class Store:
@@ -167,14 +171,12 @@ class Store:
         await commit.done.wait()
         if creation.error:
             raise creation.error
-        if earlier := creation.earlier:
-            return EventLog(self, earlier, None, self.home.workspace(earlier.run_id))
-        return EventLog(self, run, owner, creation.workspace)
+        return EventLog(self, creation.earlier, None) if creation.earlier else EventLog(self, run, owner)
 
     async def claim(self, run: RunRow, owner: str, pool: str | None) -> EventLog | None:
         """Take the run from the owner that `run` shows. Of several who try, one succeeds."""
         claimed = await self.db.call(writing.claim, run, owner, pool)
-        return EventLog(self, claimed, owner, self.home.workspace(run.run_id)) if claimed else None
+        return EventLog(self, claimed, owner) if claimed else None
 
     async def find(self, run_id: str) -> RunRow:
         for run in await self.db.call(select_runs, "run_id = ? AND NOT pruning", run_id.strip()):
@@ -231,20 +233,16 @@ class Store:
         commit = self._under_way = self._next
         self._next = None
         if commit:
-            commit.sealed = True
             for batch in commit.batches:
                 # After a failed batch, a later one would leave a hole in the log.
                 batch.error = batch.log.failure
-            writes = [*commit.creations, *commit.batches]
             # A lone run has nothing to do but wait for its commit.
             alone = len(self._watched) <= 1
-            self.db.post(
-                partial(writing.commit, writes=writes), partial(self._written, commit, writes), may_block=alone
-            )
+            self.db.post(partial(writing.commit, writes=commit.writes), partial(self._written, commit), may_block=alone)
 
-    def _written(self, commit: _Commit, writes: Sequence[Write], error: Exception | None) -> None:
+    def _written(self, commit: _Commit, error: Exception | None) -> None:
         if error:
-            for write in writes:
+            for write in commit.writes:
                 write.error = writing.as_store_error(error)
         try:
             for batch in commit.batches:
