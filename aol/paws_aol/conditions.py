@@ -7,8 +7,8 @@ from typing import Any
 
 from paws_aol import expressions as ex
 from paws_aol.evaluate import Absent, Environment, evaluate, path_of, wrong_type
+from paws_aol.unparse import abbreviate, show_condition, show_value
 from paws_aol.values import as_text, is_file, is_number, kind_of, same
-from paws_aol.wording import abbreviate, show_condition, show_value
 from paws_schemas.facts import FileAspect, FileQuery, JudgeQuery
 
 _Failure = Callable[[], str]

@@ -8,8 +8,8 @@ from paws_aol.clause_reader import ClauseReader
 from paws_aol.grammar import Mismatch, Section, Syntax, kind, match
 from paws_aol.plan import Grant, Input, Limit, WorkflowPlan
 from paws_aol.scanner import Line, refuse_deep_blocks, scan
-from paws_aol.slips import explain, explain_unclosed
 from paws_aol.source import DEEPEST_NESTING, Report
+from paws_aol.syntax_hints import explain, explain_unclosed
 from paws_schemas.diagnostics import Diagnostic
 from paws_schemas.nearest import nearest
 

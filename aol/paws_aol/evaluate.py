@@ -7,8 +7,8 @@ from typing import Any, NoReturn, Protocol
 
 from paws_aol import expressions as ex
 from paws_aol.units import LARGEST_NUMBER
+from paws_aol.unparse import abbreviate, show_value
 from paws_aol.values import as_text, is_file, is_number, kind_of
-from paws_aol.wording import abbreviate, show_value
 from paws_schemas.errors import PawsError
 from paws_schemas.facts import Fact, FileQuery, Query
 from paws_schemas.nearest import nearest

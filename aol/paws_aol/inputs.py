@@ -9,8 +9,8 @@ from paws_aol.evaluate import EvaluationError, constant, evaluate
 from paws_aol.expressions import Number
 from paws_aol.plan import Input, WorkflowPlan
 from paws_aol.units import SIZE_UNITS, TIME_UNITS, read_number, unit_of
+from paws_aol.unparse import abbreviate
 from paws_aol.values import is_number, kind_of
-from paws_aol.wording import abbreviate
 from paws_schemas.errors import UsageError
 from paws_schemas.facts import Query
 from paws_schemas.nearest import nearest

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from paws_aol.expressions import Condition, Joined, Value
 from paws_aol.outline import Entry, names_in, outline, pair_steps, precedes
 from paws_aol.plan import Approve, Call, Open, Set, Skip, UseOther, WorkflowPlan, family, walk
-from paws_aol.wording import show_condition, show_value
+from paws_aol.unparse import show_condition, show_value
 
 
 def consent_reasons(old: WorkflowPlan, new: WorkflowPlan) -> list[str]:

@@ -15,11 +15,11 @@ from benchmarks.planner.outside_sets import read_nestful, read_requests
 from benchmarks.planner.report import Score, by_group, line_for, summary
 from benchmarks.planner.scoring import score_case
 from benchmarks.planner.testbed import open_testbed
+from paws.config.configuration import load_config
+from paws.config.home import Home
 from paws.planner.repair import MOST_ROUNDS
 from paws.security.provider import Provider
-from paws.state.configuration import load_config
-from paws.state.home import Home
-from paws_extensions.kit.models import choose_model
+from paws_common.models.completion import choose_model
 from paws_schemas.config import ModelConfig, Models
 from paws_schemas.errors import PawsError, UsageError
 from paws_schemas.nearest import nearest

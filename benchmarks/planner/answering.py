@@ -5,8 +5,8 @@ from pathlib import Path
 
 from paws.planner.grammar import grammar_for
 from paws.planner.request import PlanRequest
-from paws_extensions.kit.models import Completion, complete
-from paws_extensions.kit.text import read_text
+from paws_common.models.completion import Completion, complete
+from paws_common.text import read_text
 from paws_schemas.catalog import Catalog
 from paws_schemas.config import ModelConfig
 from paws_schemas.errors import PawsError

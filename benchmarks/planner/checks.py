@@ -11,10 +11,10 @@ from typing import Any
 
 from benchmarks.planner.cases import Check, Outcome
 from benchmarks.planner.fixtures import Colour, git
-from paws_extensions.kit.media import MediaInfo, measure
-from paws_extensions.kit.media_content import is_silent
-from paws_extensions.kit.media_open import open_pdf, open_streams
-from paws_extensions.kit.media_views import views
+from paws_common.media.content import is_silent
+from paws_common.media.measures import MediaInfo, measure
+from paws_common.media.readers import open_pdf, open_streams
+from paws_common.media.views import views
 from paws_schemas.errors import PawsError
 
 SLACK_SECONDS = 0.35

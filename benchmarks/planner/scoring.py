@@ -17,7 +17,7 @@ from paws.planner.request import PlanRequest, ResourceNote
 from paws.validator.file_facts import describe_file
 from paws_aol.aol_parser import parse_plan
 from paws_aol.checker.check import check_plan, tools_named
-from paws_extensions.kit.models import ModelError
+from paws_common.models.completion import ModelError
 from paws_schemas.catalog import Catalog
 from paws_schemas.diagnostics import Diagnostic, PlanError, has_errors
 from paws_schemas.errors import PawsError

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from benchmarks.planner.cases import Case, Outcome
-from paws.runtime.checking import Circumstances, check_text
+from paws.runtime.checking import RunInputs, check_text
 from paws.service.approve import Answer, approve
 from paws.service.cancel import cancel_workflow
 from paws.service.core import PYTHON, Service
@@ -51,7 +51,7 @@ class Testbed:
 
     async def check(self, case: Case, aol: str, folder: Path) -> list[Diagnostic]:
         """As the runtime checks a planner's draft, so a resource that does not exist is an error too."""
-        given = Circumstances(folder, case.prompt, resources=_resources(case, folder), trusted=[str(folder)])
+        given = RunInputs(folder, case.prompt, resources=_resources(case, folder), trusted=[str(folder)])
         async with self._service.setup() as setup:
             return (await check_text(setup, aol, given)).diagnostics
 

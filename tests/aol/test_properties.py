@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from paws_aol import expressions as ex
 from paws_aol.evaluate import constant
 from paws_aol.formatter import format_text
-from paws_aol.wording import quote, show_condition, show_value
+from paws_aol.unparse import quote, show_condition, show_value
 from paws_schemas.diagnostics import PlanError
 from tests.support.aol_text import EVERYTHING, HARBOUR, condition_of, parse_with_any_sub_plan, plan_text, value_of
 

@@ -4,8 +4,8 @@ import uuid
 import pytest
 
 from paws.client.mcp_client import McpClient
+from paws.config.home import Home
 from paws.security.provider import Provider
-from paws.state.home import Home
 from paws_schemas.calls import ToolCall
 from paws_schemas.config import Config
 

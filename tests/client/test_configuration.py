@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paws.state.configuration import load_config
-from paws.state.home import Home
+from paws.config.configuration import load_config
+from paws.config.home import Home
 from paws_schemas import config as schema
 from paws_schemas.errors import ConfigError
 

@@ -7,9 +7,9 @@ import sys
 import pytest
 import typer
 
+from paws.config.home import Home
 from paws.fronts.cli.main import app
 from paws.runtime.setup import Setup
-from paws.state.home import Home
 from paws_aol.aol_parser import load_aol_file, parse_plan
 from paws_aol.checker.check import check_plan
 from paws_aol.formatter import format_text

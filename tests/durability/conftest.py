@@ -1,6 +1,6 @@
 import pytest
 
-from paws.state.home import Home
+from paws.config.home import Home
 from tests.durability.site import Site
 
 

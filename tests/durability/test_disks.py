@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from benchmarks.chaos.host import ToolError
-from paws.state.home import Home
+from paws.config.home import Home
 from tests.durability.site import Site, finish, plan, settle, three_steps
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs tmpfs or prlimit")

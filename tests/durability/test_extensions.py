@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from paws.config.home import Home
 from paws.service.core import Service
-from paws.state.home import Home
 from tests.durability.site import Site, eventually, plan
 from tests.support import engine as engines
 from tests.support.fixture_server import children, read_ledger

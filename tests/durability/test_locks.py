@@ -9,8 +9,8 @@ import pytest
 
 from benchmarks.chaos.processes import is_running
 from paws.client.parentage import PARENT_ENV
+from paws.config.home import Home
 from paws.runtime.ownership import Owner, bury, is_alive, is_held
-from paws.state.home import Home
 
 ORPHAN = "import os, time\nif not os.fork(): print(os.getpid(), flush=True); time.sleep(600)"
 

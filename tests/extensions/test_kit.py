@@ -8,7 +8,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from paws_extensions.kit.places import Places, replacing
+from paws_common.places import Places, replacing
 from paws_extensions.kit.serving import READ_ONLY, Extension, ServiceError, count_tokens, idempotency_key, places
 from paws_schemas.calls import NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META
 from paws_schemas.errors import PawsError

@@ -3,7 +3,7 @@ import sqlite3
 from contextlib import asynccontextmanager, closing, suppress
 
 import paws
-from paws.state.home import Home
+from paws.config.home import Home
 from tests.support.fixture_server import read_ledger, until
 
 WAIT_SECONDS = 180

@@ -12,8 +12,8 @@ from types import SimpleNamespace
 import pytest
 
 import paws
+from paws.config.home import Home
 from paws.runtime.setup import Setup
-from paws.state.home import Home
 from paws_schemas.calls import ToolCall
 from paws_schemas.errors import PawsError
 from tests.fleet.helpers import called, calls, connect, events, eventually, histories, only_run, plan, running

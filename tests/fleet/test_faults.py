@@ -9,8 +9,8 @@ from contextlib import ExitStack
 import pytest
 
 import paws
+from paws.config.home import Home
 from paws.runtime.setup import Setup
-from paws.state.home import Home
 from paws_schemas.calls import ToolCall
 from tests.fleet.helpers import WAIT_SECONDS, called, calls, events, plan, running
 from tests.support.fixture_server import fixture_entry, until

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import paws
-from paws_extensions.kit.media import measure
+from paws_common.media.measures import measure
 from tests.fleet.helpers import events, histories, only_run
 from tests.support.fixture_server import until
 from tests.support.fleet import PAWS, Program, Worker, make_home

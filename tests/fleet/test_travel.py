@@ -7,13 +7,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from paws.config.home import Home
 from paws.runtime.fleet.cache import Cache
+from paws.runtime.fleet.inputs import Packing
 from paws.runtime.fleet.messages import Reply, Tree
-from paws.runtime.fleet.packing import Packing
 from paws.runtime.fleet.paths import ROOT, portable, settled
 from paws.security.provider import Provider
-from paws.state.home import Home
-from paws_extensions.kit.places import Places
+from paws_common.places import Places
 from paws_schemas.calls import ExecutionResult
 from paws_schemas.config import TemporalConfig
 from paws_schemas.errors import PawsError, UsageError
@@ -34,9 +34,9 @@ def contents(folder):
 
 
 def open_depot(folder, **settings):
-    from paws.runtime.fleet.depot import Depot
+    from paws.runtime.fleet.blob_store import BlobStore
 
-    return Depot(TemporalConfig.model_validate(settings), Provider(Home(folder)))
+    return BlobStore(TemporalConfig.model_validate(settings), Provider(Home(folder)))
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def depot(extra, tmp_path):
 
 @pytest.fixture
 def land(depot, workspace, tmp_path):
-    from paws.runtime.fleet.landing import Landing
+    from paws.runtime.fleet.outputs import Landing
 
     async def land(made, *, given=None, removed=(), value=None, resumed=False):
         for content in made.values():

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from paws_extensions.kit.models import DEFAULT_MODELS, choose_model
+from paws_common.models.completion import DEFAULT_MODELS, choose_model
 from paws_schemas.config import Models
 from paws_schemas.errors import ConfigError
 
@@ -71,5 +71,5 @@ def test_an_unusable_model_says_what_to_change(planner, words):
 
 
 def test_importing_the_layer_loads_no_sdk():
-    code = "import sys, paws_extensions.kit.models; print({'pydantic_ai', 'openai', 'mcp'} & set(sys.modules))"
+    code = "import sys, paws_common.models.completion; print({'pydantic_ai', 'openai', 'mcp'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

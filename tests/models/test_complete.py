@@ -7,8 +7,8 @@ import traceback
 import anyio
 import pytest
 
-from paws_extensions.kit import models
-from paws_extensions.kit.models import DEFAULT_MODELS, ModelError, complete
+from paws_common.models import completion as models
+from paws_common.models.completion import DEFAULT_MODELS, ModelError, complete
 from paws_schemas.config import ModelConfig
 from tests.support.model_stand_in import TOKENS, Failure, ModelStandIn, Reply
 

@@ -5,8 +5,8 @@ import os
 import pytest
 
 from paws.validator.judge import judge
-from paws_extensions.kit.models import ModelError, complete
-from paws_extensions.kit.places import Places
+from paws_common.models.completion import ModelError, complete
+from paws_common.places import Places
 from paws_extensions.llm.server import server
 from paws_schemas.config import ModelConfig
 from paws_schemas.facts import JudgeQuery

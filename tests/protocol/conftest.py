@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 import pytest
 from mcp import Client
 
-from paws.fronts.mcp.door import Door
+from paws.fronts.mcp.context import Door
 from paws.fronts.mcp.server import build_server
 from tests.support.engine import Engine
 from tests.support.serving import paws_on_a_port

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from paws.service.fitting import fit, fit_error
-from paws.state.home import Home
+from paws.config.home import Home
+from paws.service.truncation import fit, fit_error
 from paws_schemas import replies
 from paws_schemas.diagnostics import Diagnostic, PlanError
 from paws_schemas.errors import UsageError

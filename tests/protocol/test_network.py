@@ -6,13 +6,13 @@ from contextlib import aclosing
 import httpx2
 import pytest
 
+from paws.config.home import Home
 from paws.fronts.web.access import page_token
 from paws.service.approve import Answer, approve
 from paws.service.core import COMMAND_LINE, Service
 from paws.service.run import start_run
 from paws.service.starting import Request
 from paws.service.status import follow
-from paws.state.home import Home
 from tests.support.engine import plan
 from tests.support.fixture_server import fixture_entry, read_ledger, until
 from tests.support.host import end_workers

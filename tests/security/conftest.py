@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
+from paws.config.home import Home
 from paws.security.sandbox import bubblewrap, landlock
-from paws.state.home import Home
 from tests.support.parts import require
 
 

@@ -13,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
+from paws.config.home import Home
 from paws.security.sandbox import launcher
 from paws.security.security import enforce_resource_limits
 from paws.security.vault import Vault
-from paws.state.home import Home
 from paws_schemas.config import Config, ServerConfig
 from tests.support import sandbox_probe
 from tests.support.parts import require

@@ -83,7 +83,7 @@ def test_what_could_never_be_used_is_not_stored(home, name, value):
 
 
 def python(home, code):
-    start = "import sys; from paws.state.home import Home; from paws.security.provider import Provider\n"
+    start = "import sys; from paws.config.home import Home; from paws.security.provider import Provider\n"
     return [sys.executable, "-c", f"{start}provider = Provider(Home.locate({str(home.root)!r}))\n{code}"]
 
 

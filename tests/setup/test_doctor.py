@@ -4,9 +4,9 @@ import socket
 from typer.testing import CliRunner
 
 from paws.client.bundled import BUNDLED
+from paws.config.home import Home
 from paws.fronts.cli.main import app
 from paws.security.vault import Vault
-from paws.state.home import Home
 from tests.support.fixture_server import fixture_entry
 from tests.support.model_stand_in import Failure, ModelStandIn
 

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters
 from typer.testing import CliRunner
 
+from paws.config.configuration import load_config
+from paws.config.home import Home
+from paws.config.json_source import read_source
 from paws.fronts.cli.main import app
 from paws.service.install.hosts import HOST_NAMES, find_host
 from paws.service.install.json_edit import with_value
-from paws.state.configuration import load_config
-from paws.state.home import Home
-from paws.state.json_source import read_source
 from paws_schemas.errors import PawsError
 
 OTHER = {"command": "uvx", "args": ["mcp-server-git"]}

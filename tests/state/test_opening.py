@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
+from paws.config.home import Home
 from paws.state import database
-from paws.state.home import Home
 from paws.state.migrations import MIGRATIONS
 from paws.state.state_manager import Store
 from paws_schemas.errors import StoreError

@@ -12,8 +12,8 @@ import typst
 from PIL import Image, ImageDraw
 
 from paws.validator.file_facts import describe_file, inspect_file, thumbnail
-from paws_extensions.kit import media_open
-from paws_extensions.kit.media import MediaInfo, measure
+from paws_common.media import readers
+from paws_common.media.measures import MediaInfo, measure
 from paws_schemas.facts import FileQuery
 from tests.support.media_samples import BLACK, MOVING, drawing, ffmpeg, one_after_another
 
@@ -307,9 +307,9 @@ def test_a_playlist_is_not_followed(samples, tmp_path):
 def test_decoding_is_bounded_in_pixels_and_time(samples, tmp_path, monkeypatch):
     Image.new("1", (10_000, 10_000)).save(tmp_path / "huge.png")
     assert "million pixels" in ask(tmp_path / "huge.png", "blank").error
-    monkeypatch.setattr(media_open, "MAX_SECONDS", -1)
+    monkeypatch.setattr(readers, "MAX_SECONDS", -1)
     assert "could not be examined within" in ask(samples["webm"], "format", "webm").error
-    monkeypatch.setattr(media_open, "SVG_SECONDS", 0.001)
+    monkeypatch.setattr(readers, "SVG_SECONDS", 0.001)
     assert "could not be drawn within" in ask(samples["svg"], "blank").error
 
 

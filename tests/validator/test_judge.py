@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from paws.validator.judge import judge
-from paws_extensions.kit.places import Places
+from paws_common.places import Places
 from paws_schemas.facts import JudgeQuery
 from tests.support.media_samples import BLACK, drawing, ffmpeg, one_after_another
 from tests.support.model_stand_in import TOKENS, Failure, ModelStandIn, Reply

@@ -7,10 +7,10 @@ import pytest
 from mcp import Client
 from playwright.async_api import expect
 
-from paws.fronts.mcp.door import Door
+from paws.config.home import Home
+from paws.fronts.mcp.context import Door
 from paws.fronts.mcp.server import build_server
 from paws.fronts.web.mcp_app import run_view_html
-from paws.state.home import Home
 from tests.support.engine import plan
 from tests.support.fixture_server import png
 

@@ -11,10 +11,10 @@ import httpx2
 import psutil
 import pytest
 
+from paws.config.home import Home
 from paws.fronts.web.access import page_token
 from paws.fronts.web.opening import address_file, open_page, running_page
 from paws.fronts.web.serving import serve_page, serve_until_idle
-from paws.state.home import Home
 from paws_schemas.errors import UsageError
 from tests.support.fixture_server import until
 

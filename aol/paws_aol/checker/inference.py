@@ -30,7 +30,7 @@ from paws_aol.expressions import (
     Text,
     Value,
 )
-from paws_aol.wording import show_value
+from paws_aol.unparse import show_value
 
 OnMissing = Literal["error", "warning", "allowed"]
 """What a missing field is, which depends on where the value stands."""

@@ -9,9 +9,9 @@ from anyio import to_thread
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
+from paws_common.places import FileRecord, file_record
 from paws_extensions.book.epub import write_epub
 from paws_extensions.book.manuscript import Manuscript, Page, Plates, leaves_of
-from paws_extensions.kit.places import FileRecord, file_record
 from paws_extensions.kit.serving import CREATES, Extension, places
 from paws_extensions.kit.studio.children import scratch_folder
 from paws_extensions.kit.studio.lettering import printable

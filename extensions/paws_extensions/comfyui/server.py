@@ -9,11 +9,11 @@ from anyio.to_thread import run_sync
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel, Field
 
+from paws_common.text import read_text
 from paws_extensions.comfyui import graphs, jobs
 from paws_extensions.comfyui.api import ComfyUI, Graph, connect
 from paws_extensions.kit.generated import Generated, named_for, picture_to_send, prepare_to_save, save
 from paws_extensions.kit.serving import Extension, ServiceError, hints, idempotency_key, places
-from paws_extensions.kit.text import read_text
 from paws_schemas.errors import UsageError
 
 CHECKPOINT_ENV = "COMFYUI_CHECKPOINT"

@@ -7,8 +7,8 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
+from paws_common.text import MOST_TEXT_BYTES
 from paws_extensions.data.numbers import MISSING, written_number
-from paws_extensions.kit.text import MOST_TEXT_BYTES
 from paws_schemas.errors import UsageError
 
 # The comma comes last and so loses a tie: it also stands inside numbers and names.

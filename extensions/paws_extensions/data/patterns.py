@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from paws_extensions.kit.text import MOST_TEXT_BYTES
+from paws_common.text import MOST_TEXT_BYTES
 from paws_schemas.errors import UsageError
 
 SECONDS_TO_MATCH = 5.0

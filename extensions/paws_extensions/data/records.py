@@ -9,6 +9,7 @@ from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
 from pydantic import BaseModel
 
+from paws_common.text import natural_order
 from paws_extensions.data.numbers import (
     MISSING,
     DecimalMark,
@@ -18,7 +19,6 @@ from paws_extensions.data.numbers import (
     only,
     written_number,
 )
-from paws_extensions.kit.text import natural_order
 from paws_schemas.errors import UsageError
 
 _ABSENT = object()

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from paws_common.places import FileRecord, file_record, write_atomically
+from paws_common.text import read_text, tidy, unfenced
 from paws_extensions.data import csv_cells, csv_layout, json_text, patterns, records
 from paws_extensions.data.numbers import DecimalMark
 from paws_extensions.data.records import Group
-from paws_extensions.kit.places import FileRecord, file_record, write_atomically
 from paws_extensions.kit.serving import OVERWRITES, READ_ONLY, Extension, places
-from paws_extensions.kit.text import read_text, tidy, unfenced
 from paws_schemas.errors import UsageError
 
 server = Extension("data", "Reshape text, lists and records, and read and write JSON and CSV.")

@@ -10,13 +10,13 @@ from anyio import to_thread
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
+from paws_common.media.measures import measure
+from paws_common.places import Draft, FileRecord, file_record
 from paws_extensions.ffmpeg import clips, edits, joining
 from paws_extensions.ffmpeg.camera import Camera, Motion
 from paws_extensions.ffmpeg.program import Job
 from paws_extensions.ffmpeg.sources import MAX_RATE, open_sound, open_source
 from paws_extensions.ffmpeg.subtitles import read_cues
-from paws_extensions.kit.media import measure
-from paws_extensions.kit.places import Draft, FileRecord, file_record
 from paws_extensions.kit.serving import CREATES, READ_ONLY, Extension, places
 from paws_extensions.kit.studio.children import scratch_folder
 from paws_extensions.kit.studio.cues import Cue

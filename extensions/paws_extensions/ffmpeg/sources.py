@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from anyio import to_thread
 
-from paws_extensions.kit.media_open import audio_stream, video_stream
+from paws_common.media.readers import audio_stream, video_stream
 from paws_extensions.kit.serving import places
 from paws_schemas.errors import UsageError
 

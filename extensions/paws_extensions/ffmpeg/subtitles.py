@@ -12,11 +12,11 @@ from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
 
+from paws_common.text import read_text
 from paws_extensions.ffmpeg.program import TO_BT709, Job
 from paws_extensions.kit.studio.cues import Cue
 from paws_extensions.kit.studio.lettering import printable
 from paws_extensions.kit.studio.typesetting import typeset
-from paws_extensions.kit.text import read_text
 from paws_schemas.errors import UsageError
 
 MAX_TRACK_BYTES = 2000  # FFmpeg, and so most players, show no more of one subtitle.

@@ -5,8 +5,8 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path, PurePath
 
-from paws_extensions.kit.places import FileRecord, Places
-from paws_extensions.kit.text import natural_order
+from paws_common.places import FileRecord, Places
+from paws_common.text import natural_order
 from paws_schemas.errors import UsageError
 
 MOST_ENTRIES = 100_000

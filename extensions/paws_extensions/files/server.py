@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
+from paws_common.places import FileRecord, file_record, sync_folder, write_atomically
+from paws_common.text import encoding_of_file, read_text
 from paws_extensions.files import listing, transfers
 from paws_extensions.files.listing import Entry
-from paws_extensions.kit.places import FileRecord, file_record, sync_folder, write_atomically
 from paws_extensions.kit.serving import OVERWRITES, READ_ONLY, Extension, hints, places
-from paws_extensions.kit.text import encoding_of_file, read_text
 from paws_schemas.errors import UsageError
 
 server = Extension("files", "Files in the run's workspace and granted folders. Relative paths start at the workspace.")

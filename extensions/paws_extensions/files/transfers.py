@@ -7,7 +7,7 @@ import shutil
 import threading
 from pathlib import Path
 
-from paws_extensions.kit.places import Places, replacing, sync_folder
+from paws_common.places import Places, replacing, sync_folder
 from paws_schemas.errors import UsageError
 
 # Seeing that a name is free and taking it must be one act, or two parallel calls would both take it.

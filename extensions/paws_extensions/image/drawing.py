@@ -10,10 +10,10 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from paws_extensions.kit.media_open import svg_size
+from paws_common.media.readers import svg_size
+from paws_common.text import read_text, tidy, unfenced
 from paws_extensions.kit.serving import places
 from paws_extensions.kit.studio.pictures import upright_picture
-from paws_extensions.kit.text import read_text, tidy, unfenced
 from paws_schemas.errors import UsageError
 
 SVG = "http://www.w3.org/2000/svg"

@@ -1,1 +1,1 @@
-"""What the extensions share, and the engine may use too."""
+"""What a Python extension is built from."""

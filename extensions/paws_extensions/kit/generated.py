@@ -3,9 +3,9 @@
 from importlib import import_module
 from pathlib import Path, PurePath
 
-from paws_extensions.kit.media import MediaInfo, measure, stored_duration
-from paws_extensions.kit.media_formats import KIND_OF, Kind, MediaError, sniff
-from paws_extensions.kit.places import FileRecord, Places, file_record
+from paws_common.media.formats import KIND_OF, Kind, MediaError, sniff
+from paws_common.media.measures import MediaInfo, measure, stored_duration
+from paws_common.places import FileRecord, Places, file_record
 from paws_extensions.kit.serving import ServiceError
 from paws_schemas.errors import UsageError
 

@@ -23,7 +23,7 @@ from mcp.server.mcpserver.utilities.func_metadata import FuncMetadata
 from mcp_types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
 from pydantic import ValidationError
 
-from paws_extensions.kit.places import Places
+from paws_common.places import Places
 from paws_schemas.calls import IDEMPOTENCY_KEY_META, NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META, WORKSPACE_META
 from paws_schemas.errors import PawsError
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from paws_extensions.kit.models import read_json
+from paws_common.models.completion import read_json
 from paws_extensions.kit.serving import Extension, hints
 from paws_extensions.llm.writer import write
 from paws_schemas.errors import PawsError, UsageError

@@ -8,9 +8,9 @@ from typing import Any
 import anyio
 from pydantic import ValidationError
 
-from paws_extensions.kit.media import measure
-from paws_extensions.kit.media_views import as_jpeg, is_visible, views
-from paws_extensions.kit.models import KEY_VARIABLES, WRITER_ENV, ModelError, choose_model, complete
+from paws_common.media.measures import measure
+from paws_common.media.views import as_jpeg, is_visible, views
+from paws_common.models.completion import KEY_VARIABLES, WRITER_ENV, ModelError, choose_model, complete
 from paws_extensions.kit.serving import ServiceError, count_tokens, places
 from paws_schemas.config import ModelConfig, Models
 from paws_schemas.errors import ConfigError, UsageError

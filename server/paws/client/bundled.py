@@ -10,11 +10,12 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+import paws_common
 import paws_extensions
+from paws.config.home import Home
 from paws.security.provider import Provider
-from paws.state.home import Home
-from paws_extensions.kit.models import WRITER_ENV, choose_model
-from paws_extensions.kit.places import CLOSED_FOLDER_ENV, READ_FOLDERS_ENV, WRITE_FOLDERS_ENV
+from paws_common.models.completion import WRITER_ENV, choose_model
+from paws_common.places import CLOSED_FOLDER_ENV, READ_FOLDERS_ENV, WRITE_FOLDERS_ENV
 from paws_schemas.config import Config, ModelConfig, ServerConfig
 from paws_schemas.errors import ConfigError
 
@@ -132,9 +133,8 @@ def provisions(name: str, entry: ServerConfig, config: Config, home: Home, provi
 
 
 def source_files(name: str) -> list[Path]:
-    return sorted(
-        file for part in (name, "kit") for file in (*SOURCE.glob(f"{part}*.py"), *SOURCE.glob(f"{part}/*.py"))
-    )
+    folders = (SOURCE / name, SOURCE / "kit", Path(paws_common.__file__).parent)
+    return sorted(file for folder in folders for file in folder.rglob("*.py"))
 
 
 @cache

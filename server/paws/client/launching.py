@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 from paws.client import bundled
 from paws.client.programs import CERTIFICATE_VARIABLES, PROXY_VARIABLES, find_program, inherited_environment
+from paws.config.home import Home
 from paws.security.provider import Provider, names_in
 from paws.security.security import Launch, enforce_resource_limits
-from paws.state.home import Home
 from paws_schemas.config import Config, ServerConfig
 from paws_schemas.errors import ConfigError
 from paws_schemas.nearest import nearest

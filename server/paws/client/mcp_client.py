@@ -9,8 +9,8 @@ from paws.client.extension import Extension
 from paws.client.failures import NotSent
 from paws.client.launching import Launcher
 from paws.client.observation import parse_observation
+from paws.config.home import Home
 from paws.security.provider import Provider
-from paws.state.home import Home
 from paws_schemas.calls import ExecutionResult, ToolCall
 from paws_schemas.catalog import Catalog, ExtensionSpec
 from paws_schemas.config import Config

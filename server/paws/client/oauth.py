@@ -14,9 +14,9 @@ from mcp.client.oauth import OAuthApp, OAuthError, PreRegistrationRequiredError,
 from paws.client.bundled import effective_servers
 from paws.client.http import Remote
 from paws.client.launching import Launcher
+from paws.config.home import Home
 from paws.security.provider import Provider
 from paws.security.vault import LOCK_SECONDS, OAUTH_PREFIX
-from paws.state.home import Home
 from paws_schemas.config import Config
 from paws_schemas.errors import ConfigError, PawsError, UsageError
 from paws_schemas.nearest import nearest

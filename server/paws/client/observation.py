@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from paws.client.failures import Unreadable
 from paws.security.masking import Masker
-from paws_extensions.kit.places import Places, file_record
+from paws_common.places import Places, file_record
 from paws_schemas.calls import NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META, ExecutionResult, ToolCall
 
 DEEPEST = 100

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from paws.client.bundled import source_files
 from paws.client.launching import Launcher
-from paws_extensions.kit.places import write_atomically
+from paws_common.places import write_atomically
 from paws_schemas.catalog import ToolSpec
 
 # A remote server, or one that uvx or npx fetches, can change while no file here does.

@@ -6,16 +6,16 @@ from itertools import count
 from typing import Any
 
 from paws.executor.escalation import as_seconds, escalate
-from paws.executor.here import Here
 from paws.executor.limits import stay_within_limits
 from paws.executor.outcomes import Failure, Output, Settled
 from paws.executor.remedies import BAD_ARGUMENTS, Arguments, Attempt
 from paws.executor.reuse import short_hash
+from paws.executor.step_context import Here
 from paws.validator.validator import validate_step
 from paws_aol.conditions import needs_judge
 from paws_aol.evaluate import EvaluationError, evaluate
 from paws_aol.plan import Call, Undo
-from paws_aol.wording import show_condition
+from paws_aol.unparse import show_condition
 from paws_schemas.events import EventType, Payload
 from paws_schemas.replies import Decision
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any, TypeVar
 
-from paws.executor.here import NO_NAMES, Asking, Here
 from paws.executor.revising import replan_as_told
+from paws.executor.step_context import NO_NAMES, Asking, Here
 from paws_aol.conditions import decide
 from paws_aol.evaluate import Environment, EvaluationError, evaluate
 from paws_aol.expressions import Condition, Value

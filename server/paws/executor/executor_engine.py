@@ -10,21 +10,21 @@ from functools import partial
 from typing import Any
 
 from paws.executor import calls, simple_steps
-from paws.executor.ending import begin_ending, finish_ending
+from paws.executor.compensation import begin_ending, finish_ending
 from paws.executor.escalation import holds, value_of
-from paws.executor.here import Asking, Here
 from paws.executor.journal import PastStep
 from paws.executor.loops import Looping
-from paws.executor.opening import look_over_files, scope_for, take_resources
 from paws.executor.outcomes import Failure, Output, Settled
 from paws.executor.ports import Ports
 from paws.executor.remedies import BAD_ARGUMENTS, Attempt, Remedies
+from paws.executor.resources import look_over_files, scope_for, take_resources
 from paws.executor.reuse import hash_of
 from paws.executor.revising import first_plan, first_proposal
 from paws.executor.run import Frame, Run
-from paws.executor.sending import Order, Sending
+from paws.executor.scheduler import Halt, Strand
 from paws.executor.shapes import names_given, weight
-from paws.executor.strands import Halt, Strand
+from paws.executor.step_context import Asking, Here
+from paws.executor.tool_call import Order, Sending
 from paws_aol import plan as aol
 from paws_aol.evaluate import EvaluationError, evaluate
 from paws_aol.expressions import Pair

@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from paws.executor.reuse import Earlier, plain_address, rebased
+from paws.executor.reuse import PriorOutcome, plain_address, rebased
 from paws.state.stored_plan import StoredPlan
 from paws.state.workspace import FileEntry
 from paws_schemas.events import FROM_OUTSIDE, SIGNALS, Entry, EventType, Payload
@@ -82,7 +82,7 @@ class Journal:
         self.stopped: dict[str, Payload] = {}
         self.replanning: str | None = None
         # For the whole run
-        self.earlier: dict[str, Earlier] = {}
+        self.earlier: dict[str, PriorOutcome] = {}
         self.earlier_by_key: dict[str, list[str]] = {}
         self.earlier_times: dict[str, dict[str, Payload]] = {}
         self.resources: dict[str, Payload] = {}
@@ -129,7 +129,7 @@ class Journal:
         """Move what happened under the current plan to `earlier`."""
         for address, step in self.steps.items():
             if outcome := _lasting_outcome(step):
-                self.earlier[plain_address(address)] = Earlier(outcome, inherited=bool(outcome.get("inherited")))
+                self.earlier[plain_address(address)] = PriorOutcome(outcome, inherited=bool(outcome.get("inherited")))
             times = {slot: fact for slot, fact in step.facts.items() if slot in _KEPT_TIMES}
             if times and (outcome or not step.attempts):
                 self.earlier_times[plain_address(address)] = times
@@ -199,7 +199,7 @@ class Journal:
             case EventType.INHERITED if "times" in payload:
                 self.earlier_times[address or ""] = payload["times"]
             case EventType.INHERITED:
-                self.earlier[address or ""] = Earlier(payload, inherited=True)
+                self.earlier[address or ""] = PriorOutcome(payload, inherited=True)
                 self._index(address or "")
             case EventType.RUN_ENDING:
                 self.ending, self.open_questions = payload, {}

@@ -1,7 +1,7 @@
 """LIMIT: a run, and each sub-plan, asks before it spends more than its plan allows."""
 
-from paws.executor.here import Asking, Here
 from paws.executor.run import Frame
+from paws.executor.step_context import Asking, Here
 from paws_aol.plan import Limit
 from paws_schemas.events import EventType
 

@@ -7,12 +7,12 @@ from itertools import count
 from typing import Any
 
 from paws.executor.escalation import as_seconds, escalate, holds, value_of, work_out, wrong_shape
-from paws.executor.here import Here
+from paws.executor.scheduler import Halt, Strand
 from paws.executor.shapes import names_given, weight
-from paws.executor.strands import Halt, Strand
+from paws.executor.step_context import Here
 from paws_aol.evaluate import evaluate
 from paws_aol.plan import Loop, Step
-from paws_aol.wording import show_condition
+from paws_aol.unparse import show_condition
 from paws_schemas.replies import Decision
 
 RunSteps = Callable[[Here, Sequence[Step]], Awaitable[None]]

@@ -86,7 +86,7 @@ class Proposal:
 
 
 @dataclass(frozen=True, slots=True)
-class Commission:
+class PlanningTask:
     """What a plan is wanted for."""
 
     state_zero: Payload
@@ -98,8 +98,8 @@ class Models(Protocol):
     @property
     def has_planner(self) -> bool: ...
     async def judge(self, query: JudgeQuery) -> Fact: ...
-    async def brief(self, commission: Commission) -> str: ...
-    async def write_plan(self, commission: Commission, log: Callable[[str, Payload], None]) -> Proposal: ...
+    async def brief(self, task: PlanningTask) -> str: ...
+    async def write_plan(self, task: PlanningTask, log: Callable[[str, Payload], None]) -> Proposal: ...
 
 
 class Clock(Protocol):

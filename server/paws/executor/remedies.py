@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from paws.executor.escalation import EVERY_DECISION, NOTHING_TO_KEEP, as_it_is, as_seconds, escalate, work_out
-from paws.executor.here import Here
 from paws.executor.outcomes import Failure, Output, Settled
 from paws.executor.revising import replan_unasked
-from paws.executor.strands import Halt
+from paws.executor.scheduler import Halt
+from paws.executor.step_context import Here
 from paws_aol.evaluate import Environment, EvaluationError, evaluate
 from paws_aol.expressions import Pair, Value
 from paws_aol.plan import AskUser, Call, Increment, PlanPath, Remedy, Replan, Retry, Skip, Stop, ToolName, UseOther

@@ -59,7 +59,7 @@ def texts_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
 
 
 @dataclass(slots=True)
-class Earlier:
+class PriorOutcome:
     """What became of a step under an earlier plan or run. `outcome` is the payload of the event that told it."""
 
     outcome: Payload

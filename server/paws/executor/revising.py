@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import NoReturn
 
-from paws.executor.here import Asking, Here
 from paws.executor.limits import stay_within_limits
-from paws.executor.ports import Commission, Proposal
-from paws.executor.strands import Halt
+from paws.executor.ports import PlanningTask, Proposal
+from paws.executor.scheduler import Halt
+from paws.executor.step_context import Asking, Here
 from paws.state.stored_plan import StoredPlan
 from paws.validator.validator import Feedback, trigger_feedback_loop
 from paws_aol.revision import consent_reasons
@@ -21,12 +21,12 @@ async def first_proposal(here: Here) -> Proposal:
     """The planner model's answer to the run's request."""
     if not here.run.ports.models.has_planner:
         return Proposal(None, "There is no planner model.")
-    return await _propose(here, "plan", Commission(here.run.journal.zero))
+    return await _propose(here, "plan", PlanningTask(here.run.journal.zero))
 
 
 async def first_plan(here: Here) -> StoredPlan:
     proposal = Proposal(None) if here.has_asked("plan") else await first_proposal(here)
-    return proposal.plan or await _ask_for_plan(here, "plan", Commission(here.run.journal.zero), proposal)
+    return proposal.plan or await _ask_for_plan(here, "plan", PlanningTask(here.run.journal.zero), proposal)
 
 
 async def replan_unasked(here: Here, slot: str, failure: str) -> str:
@@ -67,13 +67,13 @@ async def _replan(here: Here, slot: str, failure: str, wishes: str, *, automatic
         here.log(EventType.REPLAN_STARTED, {"slot": turn, "automatic": automatic, "reason": failure})
 
     async def obtain(feedback: Feedback) -> str:
-        commission = Commission(journal.zero, set(journal.resources), feedback)
+        task = PlanningTask(journal.zero, set(journal.resources), feedback)
         proposal = Proposal(None, "There is no planner model.")
         if run.ports.models.has_planner and not here.has_asked(f"{slot}|plan"):
-            proposal = await _propose(here, f"{slot}|plan", commission)
+            proposal = await _propose(here, f"{slot}|plan", task)
             if automatic and not proposal.plan:
                 return proposal.problem
-        plan = proposal.plan or await _ask_for_plan(here, f"{slot}|plan", commission, proposal)
+        plan = proposal.plan or await _ask_for_plan(here, f"{slot}|plan", task, proposal)
         return await _adopt(here, slot, plan)
 
     assert journal.plan
@@ -94,12 +94,12 @@ def _give_up_turn(here: Here) -> None:
     here.run.board.wake(_TURN)
 
 
-async def _propose(here: Here, slot: str, commission: Commission) -> Proposal:
+async def _propose(here: Here, slot: str, task: PlanningTask) -> Proposal:
     if not (known := here.recall(slot)):
         await stay_within_limits(here, calling=False)
         await here.run.flush()
         here.frame.check_halt()
-        writing = here.run.ports.models.write_plan(commission, _logger(here))
+        writing = here.run.ports.models.write_plan(task, _logger(here))
         known = here.note(slot, {"value": asdict(await here.run.abortable(writing, here.frame.halted))})
     value = known["value"]
     return Proposal(**{**value, "plan": StoredPlan.load(value["plan"]) if value["plan"] else None})
@@ -109,14 +109,14 @@ def _logger(here: Here) -> Callable[[str, Payload], None]:
     return lambda type, payload: here.log(EventType(type), payload)
 
 
-async def _ask_for_plan(here: Here, slot: str, commission: Commission, proposal: Proposal) -> StoredPlan:
+async def _ask_for_plan(here: Here, slot: str, task: PlanningTask, proposal: Proposal) -> StoredPlan:
     details: Payload = {}
     if not here.has_asked(slot):
         here.frame.check_halt()
-        details = {"brief": await here.run.abortable(here.run.ports.models.brief(commission), here.frame.halted)}
+        details = {"brief": await here.run.abortable(here.run.ports.models.brief(task), here.frame.halted)}
         if proposal.aol:
             details |= {"draft": proposal.aol, "diagnostics": proposal.diagnostics}
-    feedback = commission.feedback
+    feedback = task.feedback
     parts = [
         f"A revised plan is needed. {feedback.failure}" if feedback else "A plan is needed.",
         f'The feedback was: "{feedback.wishes}"' if feedback and feedback.wishes else "",

@@ -9,7 +9,7 @@ from typing import TypeVar
 from paws.executor.journal import Inbox, Journal
 from paws.executor.ports import Ports
 from paws.executor.reuse import Contents
-from paws.executor.strands import Halt, Strand, Switchboard
+from paws.executor.scheduler import Halt, Strand, Switchboard
 from paws.validator.validator import Finished
 from paws_aol.plan import WorkflowPlan
 from paws_schemas.catalog import Access

@@ -5,14 +5,14 @@ from itertools import count
 from typing import Any, NoReturn
 
 from paws.executor.escalation import EVERY_DECISION, as_seconds, escalate, text_of, value_of, work_out
-from paws.executor.here import Asking, Here
 from paws.executor.limits import stay_within_limits
 from paws.executor.revising import replan_as_told
-from paws.executor.strands import Halt
+from paws.executor.scheduler import Halt
+from paws.executor.step_context import Asking, Here
 from paws.validator.validator import validate_step
 from paws_aol.evaluate import evaluate
 from paws_aol.plan import Approve, Ask, Finish, Set, Stop, Wait
-from paws_aol.wording import show_value
+from paws_aol.unparse import show_value
 from paws_schemas.events import Payload
 
 

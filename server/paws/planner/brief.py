@@ -13,7 +13,7 @@ from paws.planner.request import PlanRequest, ResourceNote, Revision
 from paws.planner.short_brief import write_short_brief
 from paws.planner.tool_list import write_tool_list
 from paws_aol.checker.findings import clip
-from paws_aol.wording import quote
+from paws_aol.unparse import quote
 from paws_schemas.catalog import Catalog
 
 MOST_TOKENS = 4_850

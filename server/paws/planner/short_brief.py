@@ -7,7 +7,7 @@ from paws.planner.ranking import Tool, rank_tools, search_text, usable_tools
 from paws.planner.request import PlanRequest
 from paws.planner.signatures import terse_signature
 from paws_aol.checker.findings import clip
-from paws_aol.wording import quote
+from paws_aol.unparse import quote
 from paws_schemas.catalog import Catalog
 
 MOST_TOOLS = 6

@@ -29,7 +29,7 @@ _WORTH_A_FRESH_LIST = frozenset({"unknown_tool", "unknown_argument", "missing_ar
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class RunInputs:
     """What comes with a plan's text."""
 
     folder: Path | None = None
@@ -48,7 +48,7 @@ class Circumstances:
     by_planner: bool = False
 
     @classmethod
-    def of(cls, state_zero: Payload, **more: Any) -> "Circumstances":
+    def of(cls, state_zero: Payload, **more: Any) -> "RunInputs":
         folder, plan = state_zero["folder"], state_zero["plan"]
         known = {name: state_zero[name] for name in ("prompt", "inputs", "resources", "trusted")}
         known |= {"folder": Path(folder) if folder else None, "sub_plans": plan["sub_plans"] if plan else {}}
@@ -63,7 +63,7 @@ class Checked:
     """Only for a plan without errors."""
 
 
-async def check_text(setup: Setup, source: str | bytes, given: Circumstances) -> Checked:
+async def check_text(setup: Setup, source: str | bytes, given: RunInputs) -> Checked:
     shelf = _Shelf(setup, given)
     try:
         plan = await _parse(setup, source, shelf)
@@ -106,7 +106,7 @@ async def _check(plan: WorkflowPlan, catalog: Catalog) -> list[Diagnostic]:
 class _Shelf:
     """Where sub-plans and resources are looked for: beside the plan, or for plain text in the granted folders."""
 
-    def __init__(self, setup: Setup, given: Circumstances) -> None:
+    def __init__(self, setup: Setup, given: RunInputs) -> None:
         self._setup, self._given = setup, given
         folders = setup.config.folders
         self.bases = (
@@ -127,7 +127,7 @@ class _Shelf:
         return setup.masker.text(decode(read_plan_file(path)))
 
 
-def _inputs_for(plan: WorkflowPlan, given: Circumstances) -> Payload:
+def _inputs_for(plan: WorkflowPlan, given: RunInputs) -> Payload:
     declared = {each.name: each for each in plan.inputs}
     inputs = {
         name: value
@@ -140,7 +140,7 @@ def _inputs_for(plan: WorkflowPlan, given: Circumstances) -> Payload:
     return inputs
 
 
-def _input_faults(plan: WorkflowPlan, inputs: Payload, given: Circumstances) -> Iterator[Diagnostic]:
+def _input_faults(plan: WorkflowPlan, inputs: Payload, given: RunInputs) -> Iterator[Diagnostic]:
     if not given.to_run and any(each.default is None and each.name not in inputs for each in plan.inputs):
         return
     try:
@@ -151,7 +151,7 @@ def _input_faults(plan: WorkflowPlan, inputs: Payload, given: Circumstances) -> 
             yield _fault(about, plan, error.code, line, error.hint)
 
 
-def _find_sources(top: WorkflowPlan, given: Circumstances, shelf: _Shelf, sources: Sources) -> Iterator[Diagnostic]:
+def _find_sources(top: WorkflowPlan, given: RunInputs, shelf: _Shelf, sources: Sources) -> Iterator[Diagnostic]:
     for plan in family(top):
         bases = [(base / plan.path).parent if plan.path else base for base in shelf.bases]
         try:
@@ -171,7 +171,7 @@ def _find_sources(top: WorkflowPlan, given: Circumstances, shelf: _Shelf, source
                     yield _fault(each, plan, "missing_resource", message, _where_from(each, given))
 
 
-def _where_from(resource: Input, given: Circumstances) -> str:
+def _where_from(resource: Input, given: RunInputs) -> str:
     if resource.name in given.inputs or not given.folder:
         return "Give its whole path."
     return "A relative path starts at the plan's folder."

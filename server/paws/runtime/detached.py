@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from paws.state.home import Home
+from paws.config.home import Home
 
 LARGEST_LOG_BYTES = 1_000_000
 

@@ -3,9 +3,9 @@
 import asyncio
 from pathlib import Path
 
+from paws.config.home import Home
 from paws.runtime.detached import start_detached
 from paws.runtime.ownership import is_held
-from paws.state.home import Home
 from paws_schemas.errors import StoreError
 
 READY = b"ready\n"

@@ -15,7 +15,7 @@ from paws.security.resources import take_resource
 from paws.state.stored_plan import StoredPlan
 from paws.state.workspace import FileEntry, digest, digest_folder, write_file
 from paws_aol.plan import WorkflowPlan
-from paws_extensions.kit.places import Places
+from paws_common.places import Places
 from paws_schemas.errors import PawsError
 from paws_schemas.events import Payload
 from paws_schemas.facts import Fact, FileQuery

@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from paws.executor.ports import Commission, Proposal
+from paws.executor.ports import PlanningTask, Proposal
 from paws.planner.brief import write_brief
 from paws.planner.repair import write_plan
 from paws.planner.request import PlanRequest, ResourceNote, Revision
-from paws.runtime.checking import Checked, Circumstances, check_text
+from paws.runtime.checking import Checked, RunInputs, check_text
 from paws.runtime.files import places_of
 from paws.runtime.setup import Setup
 from paws.security.consent import is_link
 from paws.security.resources import may_read
-from paws_extensions.kit.models import ModelError, choose_model, complete
+from paws_common.models.completion import ModelError, choose_model, complete
 from paws_schemas.catalog import Catalog
 from paws_schemas.config import ModelConfig
 from paws_schemas.diagnostics import Diagnostic
@@ -32,8 +32,8 @@ def has_planner(setup: Setup) -> bool:
         return True  # so that trying it tells the user what is wrong with it
 
 
-async def brief_for(setup: Setup, commission: Commission) -> str:
-    request, catalog = await _request(setup, commission)
+async def brief_for(setup: Setup, task: PlanningTask) -> str:
+    request, catalog = await _request(setup, task)
     return setup.masker.text(await asyncio.to_thread(write_brief, request, catalog))
 
 
@@ -56,12 +56,12 @@ class RunModels:
         fact = await judge(query, model, places_of(setup, self._workspace).readable, setup.masker.text)
         return Fact(fact.value, setup.masker.text(fact.detail), setup.masker.text(fact.error), fact.tokens)
 
-    async def brief(self, commission: Commission) -> str:
-        return await brief_for(self._setup, commission)
+    async def brief(self, task: PlanningTask) -> str:
+        return await brief_for(self._setup, task)
 
-    async def write_plan(self, commission: Commission, log: Callable[[str, Payload], None]) -> Proposal:
+    async def write_plan(self, task: PlanningTask, log: Callable[[str, Payload], None]) -> Proposal:
         setup, checked = self._setup, dict[str, Checked]()
-        given = Circumstances.of(commission.state_zero, taken=commission.taken, to_run=self._to_run, by_planner=True)
+        given = RunInputs.of(task.state_zero, taken=task.taken, to_run=self._to_run, by_planner=True)
 
         async def check(aol: str) -> list[Diagnostic]:
             checked[aol] = await check_text(setup, aol, given)
@@ -73,7 +73,7 @@ class RunModels:
         try:
             model = choose_model(setup.config.models, "planner", setup.provider.lookup)
             assert model
-            request, catalog = await _request(setup, commission)
+            request, catalog = await _request(setup, task)
             ask = _Planner(setup, model, request, catalog, log).ask
             draft = await write_plan(request, catalog, ask, check, log_masked, short=model.prompt == "short")
         except PawsError as error:
@@ -113,8 +113,8 @@ class _Planner:
         return self._mask(completion.text)
 
 
-async def _request(setup: Setup, commission: Commission) -> tuple[PlanRequest, Catalog]:
-    zero, feedback = commission.state_zero, commission.feedback
+async def _request(setup: Setup, task: PlanningTask) -> tuple[PlanRequest, Catalog]:
+    zero, feedback = task.state_zero, task.feedback
     notes = await asyncio.to_thread(_describe, setup, zero["resources"], [Path(path) for path in zero["trusted"]])
     revision = Revision(feedback.aol, feedback.finished, feedback.failure, feedback.wishes) if feedback else None
     request = PlanRequest(zero["prompt"], notes, revision, None if feedback else zero.get("draft"))

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from paws.state.home import Home
+from paws.config.home import Home
 from paws_schemas.errors import PawsError, StoreError
 
 NOTICE_BYTES = 16_384

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from paws.client.parentage import PARENT_ENV
-from paws.state.home import Home
+from paws.config.home import Home
 from paws_schemas.errors import StoreError
 
 if TYPE_CHECKING:

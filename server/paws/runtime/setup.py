@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from paws.client.bundled import BUNDLED
 from paws.client.mcp_client import McpClient
+from paws.config.configuration import load_config
+from paws.config.home import Home
 from paws.security.provider import USUAL_KEYS, Provider, names_in
-from paws.state.configuration import load_config
-from paws.state.home import Home
 from paws.version import VERSION
 from paws_schemas.catalog import Catalog, ExtensionSpec
 from paws_schemas.config import TemporalConfig

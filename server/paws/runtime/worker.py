@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from paws.config.home import Home
 from paws.runtime.dispatch import READY, pool_lock
 from paws.runtime.notices import NoticeBoard
 from paws.runtime.ownership import is_alive
-from paws.state.home import Home
 from paws_schemas.errors import PawsError
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from paws.config.home import Home
 from paws.security.grants import file_uri_path, folder_paths
-from paws.state.home import Home
-from paws_extensions.kit.places import Places
+from paws_common.places import Places
 from paws_schemas.config import Config
 from paws_schemas.errors import UsageError
 

@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from paws_extensions.kit.places import sync_folder
+from paws_common.places import sync_folder
 
 
 def write_private(path: Path, content: bytes) -> None:

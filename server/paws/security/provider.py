@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from paws.config.home import Home
 from paws.security.masking import Masker
 from paws.security.vault import NAME, OAUTH_PREFIX, Vault
 from paws.security.vault_key import KEY_VARIABLE
-from paws.state.home import Home
 from paws_schemas.config import Config
 from paws_schemas.errors import ConfigError
 

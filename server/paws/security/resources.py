@@ -15,11 +15,11 @@ from typing import Any
 import anyio
 import anyio.to_thread
 
+from paws.config.home import Home
 from paws.security.consent import NeedsConsent, check_link, check_path, is_link
 from paws.security.downloads import download
 from paws.security.grants import check_workspace
-from paws.state.home import Home
-from paws_extensions.kit.places import sync_folder
+from paws_common.places import sync_folder
 from paws_schemas.config import Config
 from paws_schemas.errors import PawsError, StoreError, UsageError
 

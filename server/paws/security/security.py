@@ -11,13 +11,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal
 
+from paws.config.home import Home
 from paws.security.grants import check_workspace, grants_for
 from paws.security.masking import Masker
 from paws.security.path_arguments import PathArgument, path_arguments
 from paws.security.sandbox.launch import Launch, available_sandbox, is_confined, prepare_launch
 from paws.security.sandbox.view import Request
-from paws.state.home import Home
-from paws_extensions.kit.places import Places
+from paws_common.places import Places
 from paws_schemas.catalog import Access, ToolSpec
 from paws_schemas.config import Config, ServerConfig
 from paws_schemas.errors import UsageError

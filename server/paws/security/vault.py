@@ -13,9 +13,9 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, get_args
 
+from paws.config.home import Home
 from paws.security.private_files import write_private
 from paws.security.vault_key import KEY_VARIABLE, KeySource, create_key, find_key
-from paws.state.home import Home
 from paws_schemas.errors import ConfigError, StoreError, UsageError
 
 if TYPE_CHECKING:

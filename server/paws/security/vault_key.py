@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
+from paws.config.home import Home
 from paws.security.private_files import write_private
-from paws.state.home import Home
 from paws_schemas.errors import ConfigError
 
 KEY_VARIABLE = "PAWS_VAULT_KEY"

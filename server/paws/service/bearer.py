@@ -5,8 +5,8 @@ import secrets
 
 from filelock import FileLock
 
+from paws.config.home import Home
 from paws.security.vault import Vault
-from paws.state.home import Home
 from paws_schemas.errors import ConfigError
 
 TOKEN_NAME = "PAWS_TOKEN"

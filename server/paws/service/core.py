@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from paws.config.home import Home
 from paws.runtime.dispatch import Dispatcher
 from paws.runtime.notices import read_notice
 from paws.runtime.ownership import bury_the_dead, is_alive
-from paws.state.home import Home
 from paws.state.reading import read_due
 from paws.state.signals import assign_pool
 from paws.state.state_manager import Store

@@ -8,14 +8,14 @@ from typing import Literal, get_args
 
 import httpx2
 
+from paws.config.home import Home
 from paws.runtime.ownership import is_alive
 from paws.runtime.setup import Setup
 from paws.security.sandbox.launch import available_sandbox
 from paws.security.vault import Vault
-from paws.state.home import Home
 from paws.state.reading import read_due
 from paws.state.state_manager import Store
-from paws_extensions.kit.models import ModelError, choose_model, complete
+from paws_common.models.completion import ModelError, choose_model, complete
 from paws_schemas.catalog import ExtensionSpec
 from paws_schemas.config import ModelConfig, ModelRole
 from paws_schemas.errors import PawsError

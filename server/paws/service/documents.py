@@ -15,11 +15,11 @@ from urllib.parse import quote, unquote
 
 from paws.planner.brief import language_reference
 from paws.service.core import Service
-from paws.service.fitting import wire_safe
 from paws.service.starting import current_plan
 from paws.service.status import EVENTS_A_PAGE, read_events
+from paws.service.truncation import wire_safe
 from paws.state.tables import RunRow
-from paws_extensions.kit.places import Places
+from paws_common.places import Places
 from paws_schemas.calls import ENGINE_FOLDER
 from paws_schemas.errors import UsageError
 

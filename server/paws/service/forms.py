@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from paws.service.approve import Answer, approve
 from paws.service.core import ELICITATION, Service
-from paws.service.fitting import shorten, wire_safe
 from paws.service.pictures import pictures_named
+from paws.service.truncation import shorten, wire_safe
 from paws_schemas.errors import UsageError
 from paws_schemas.replies import Question, RunStatus
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from paws.service.core import Service
-from paws_extensions.kit.places import Places
+from paws_common.places import Places
 from paws_schemas.errors import PawsError
 from paws_schemas.replies import RunStatus
 

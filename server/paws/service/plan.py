@@ -3,8 +3,8 @@
 import time
 from dataclasses import replace
 
-from paws.executor.ports import Commission
-from paws.runtime.checking import Circumstances, check_text
+from paws.executor.ports import PlanningTask
+from paws.runtime.checking import RunInputs, check_text
 from paws.runtime.files import keep_plan
 from paws.runtime.models import brief_for, has_planner
 from paws.runtime.setup import Setup
@@ -87,11 +87,11 @@ async def read_plan(service: Service, row: RunRow) -> PlanReply:
     error = row.view.error or {}
     fault = Diagnostic(severity="error", code=error["code"], line=1, column=1, message=error["message"], hint="")
     async with service.setup() as setup:
-        brief = await brief_for(setup, Commission(await read_payload(service, row, 1)))
+        brief = await brief_for(setup, PlanningTask(await read_payload(service, row, 1)))
     return PlanReply(status="needs_plan", plan_id=plan_id, diagnostics=[fault], brief=brief, next=WRITE)
 
 
-async def _take(service: Service, setup: Setup, aol: str | bytes, given: Circumstances) -> PlanReply | str:
+async def _take(service: Service, setup: Setup, aol: str | bytes, given: RunInputs) -> PlanReply | str:
     checked = await check_text(setup, aol, given)
     if not checked.stored or not checked.plan:
         return PlanReply(status="invalid", diagnostics=checked.diagnostics, next=MEND)
@@ -107,14 +107,14 @@ async def _take(service: Service, setup: Setup, aol: str | bytes, given: Circums
     return plan_id
 
 
-async def _write(service: Service, setup: Setup, given: Circumstances) -> str:
+async def _write(service: Service, setup: Setup, given: RunInputs) -> str:
     plan_id = new_id("plan")
     zero = state_zero(service, plan_id, given, None, None)
     if has_planner(setup):
         await launch(service, setup, plan_id, zero, kind="plan")
     else:
         error = {"code": "needs_plan", "message": "There is no planner model, so the caller was briefed."}
-        details = {"brief": await brief_for(setup, Commission(zero))}
+        details = {"brief": await brief_for(setup, PlanningTask(zero))}
         await _record(service, plan_id, zero, EventType.RUN_FAILED, {"error": error, "details": details})
     return plan_id
 

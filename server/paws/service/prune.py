@@ -11,10 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from paws.config.home import Home
 from paws.runtime.ownership import bury_the_dead, is_held
 from paws.service.core import Service
 from paws.state import pruning
-from paws.state.home import Home
 from paws.state.tables import RunRow
 from paws_schemas.errors import StoreError, UsageError
 

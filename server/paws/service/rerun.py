@@ -8,8 +8,8 @@ import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from paws.executor.inheritance import inherit
 from paws.executor.journal import Inbox, Journal
+from paws.executor.rerun import inherit
 from paws.runtime.files import source_stamp
 from paws.service.core import Service
 from paws.state.tables import RunRow

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from paws.executor.reuse import hash_of, short_hash
-from paws.runtime.checking import Circumstances, check_text
+from paws.runtime.checking import RunInputs, check_text
 from paws.runtime.setup import Setup
 from paws.runtime.sources import listed, named_by_caller
 from paws.service.core import Service, new_id
@@ -112,8 +112,8 @@ async def _text_of(service: Service, source: RunRow) -> str:
 
 
 async def _check(
-    setup: Setup, request: Request, aol: str | bytes, given: Circumstances
-) -> tuple[Circumstances, WorkflowPlan, StoredPlan]:
+    setup: Setup, request: Request, aol: str | bytes, given: RunInputs
+) -> tuple[RunInputs, WorkflowPlan, StoredPlan]:
     checked = await check_text(setup, aol, replace(given, strict_inputs=request.inputs.keys()))
     if checked.plan and request.cwd and (named := named_by_caller(checked.plan, request.inputs, request.cwd)):
         trusted = [each for source in named.values() for each in listed(source) if Path(each).is_absolute()]

@@ -14,7 +14,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from paws.state.home import Home
+from paws.config.home import Home
 from paws.version import VERSION
 from paws_schemas.errors import PawsError
 
@@ -107,7 +107,7 @@ def _stamp(file: Path) -> str:
 
 
 def _describe(file: Path) -> Saved | None:
-    from paws.service.fitting import wire_safe
+    from paws.service.truncation import wire_safe
     from paws_aol.aol_parser import parse_plan, read_plan_file
 
     try:
@@ -131,7 +131,7 @@ def _warn_once(file: Path, stamp: str) -> None:
 
 def _property(declared: "Input") -> dict[str, Any]:
     from paws_aol.evaluate import EvaluationError, constant
-    from paws_aol.wording import abbreviate, show_value
+    from paws_aol.unparse import abbreviate, show_value
 
     default, usual = None, "Required."
     if declared.default is not None:

@@ -7,12 +7,12 @@ import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
+from paws.config.home import Home
 from paws.runtime.sources import listed
 from paws.security.consent import is_link
 from paws.service.core import Service
 from paws.service.saved import DEEPER, LONGEST_NAME, NOT_IN_A_NAME
 from paws.service.starting import current_plan, read_payload
-from paws.state.home import Home
 from paws.state.stored_plan import StoredPlan
 from paws.state.tables import select_events
 from paws_aol.inputs import resource_default

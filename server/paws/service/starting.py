@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from paws.runtime.checking import Circumstances
+from paws.runtime.checking import RunInputs
 from paws.runtime.setup import Setup
 from paws.runtime.sources import locate
 from paws.security.consent import is_link
@@ -51,9 +51,9 @@ def read_plan_source(file: Path) -> bytes:
         ) from error
 
 
-def circumstances_of(setup: Setup, request: Request, earlier: Circumstances | None = None) -> Circumstances:
+def circumstances_of(setup: Setup, request: Request, earlier: RunInputs | None = None) -> RunInputs:
     """What the request gives, over what an earlier plan or run was given."""
-    earlier = earlier or Circumstances()
+    earlier = earlier or RunInputs()
     if len(request.prompt or "") > LONGEST_PROMPT:
         hint = "Put long material in a file, and give that as a resource."
         raise UsageError("prompt_too_long", f"The prompt is longer than {LONGEST_PROMPT:,} characters.", hint)
@@ -67,7 +67,7 @@ def circumstances_of(setup: Setup, request: Request, earlier: Circumstances | No
     folder = request.file.resolve().parent if request.file else earlier.folder
     # What a person vouched for in a shell does not pass to an agent that builds on their run.
     trusted = [*([str(folder)] if request.file else []), *([*earlier.trusted, *resources] if request.cwd else [])]
-    return Circumstances(
+    return RunInputs(
         folder=folder,
         prompt=setup.masker.text(request.prompt or earlier.prompt),
         inputs={**earlier.inputs, **setup.masker.value(dict(request.inputs))},
@@ -80,7 +80,7 @@ def circumstances_of(setup: Setup, request: Request, earlier: Circumstances | No
 
 
 def state_zero(
-    service: Service, run_id: str, given: Circumstances, plan: StoredPlan | None, title: str | None, **more: Any
+    service: Service, run_id: str, given: RunInputs, plan: StoredPlan | None, title: str | None, **more: Any
 ) -> Payload:
     title = " ".join((title or given.prompt or "Untitled").split())
     return {
@@ -127,10 +127,10 @@ async def current_plan(service: Service, run: RunRow) -> StoredPlan | None:
     return StoredPlan.load(plan) if plan else None
 
 
-async def circumstances_in(service: Service, run: RunRow, **more: Any) -> Circumstances:
+async def circumstances_in(service: Service, run: RunRow, **more: Any) -> RunInputs:
     """What a stored plan or run was given, with the sub-plans and resources that it has by now."""
     plan = await current_plan(service, run)
     if plan:
         taken = plan.all_sources() if run.kind == "run" else ()
         more = {"sub_plans": plan.sub_plans, "taken": taken, "by_planner": plan.by_planner} | more
-    return Circumstances.of(await read_payload(service, run, 1), **more)
+    return RunInputs.of(await read_payload(service, run, 1), **more)

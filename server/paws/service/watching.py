@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from paws.service.core import Service
-from paws.service.fitting import shorten
 from paws.service.outline import outline_of
 from paws.service.status import get_status, read_events
+from paws.service.truncation import shorten
 from paws.state.stored_plan import StoredPlan
 from paws.state.tables import select_events
 from paws_schemas.events import Entry, EventType, Payload

@@ -12,7 +12,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import aiosqlite
 
-from paws.state.home import Home
+from paws.config.home import Home
 from paws.state.migrations import APPLICATION_ID, MIGRATIONS
 from paws.state.reserve import set_aside
 from paws_schemas.errors import StoreError

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from paws.state.home import Home
+from paws.config.home import Home
 from paws_schemas.errors import StoreError
 
 T = TypeVar("T")

@@ -16,9 +16,9 @@ from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from paws.config.home import Home
 from paws.state import writing
 from paws.state.database import Database
-from paws.state.home import Home
 from paws.state.reading import REPLAY_PAGE, unknown_run
 from paws.state.tables import RunRow, select_events, select_runs
 from paws.state.view import RunView

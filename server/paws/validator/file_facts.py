@@ -5,12 +5,12 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from paws_extensions.kit.media import MediaInfo, measure, stored_duration
-from paws_extensions.kit.media_content import is_blank, is_silent
-from paws_extensions.kit.media_formats import KIND_OF, BrokenMedia, MediaError, file_size, read_text, sniff
-from paws_extensions.kit.media_integrity import check_not_cut_off, decode_whole
-from paws_extensions.kit.media_open import DEMUXERS
-from paws_extensions.kit.media_views import as_jpeg, is_visible, views
+from paws_common.media.content import is_blank, is_silent
+from paws_common.media.formats import KIND_OF, BrokenMedia, MediaError, file_size, read_text, sniff
+from paws_common.media.integrity import check_not_cut_off, decode_whole
+from paws_common.media.measures import MediaInfo, measure, stored_duration
+from paws_common.media.readers import DEMUXERS
+from paws_common.media.views import as_jpeg, is_visible, views
 from paws_schemas.facts import Fact, FileQuery
 
 THUMBNAIL_SIDE = 480

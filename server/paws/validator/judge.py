@@ -11,11 +11,11 @@ from typing import Any
 
 import anyio
 
-from paws_extensions.kit.media import measure
-from paws_extensions.kit.media_formats import read_text
-from paws_extensions.kit.media_integrity import check_not_cut_off
-from paws_extensions.kit.media_views import as_jpeg, is_visible, views
-from paws_extensions.kit.models import ModelError, complete, read_json
+from paws_common.media.formats import read_text
+from paws_common.media.integrity import check_not_cut_off
+from paws_common.media.measures import measure
+from paws_common.media.views import as_jpeg, is_visible, views
+from paws_common.models.completion import ModelError, complete, read_json
 from paws_schemas.config import ModelConfig
 from paws_schemas.errors import PawsError
 from paws_schemas.facts import Fact, JudgeQuery

@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeVar
 from paws_aol.conditions import Unsure, Verdict, decide, needs_judge
 from paws_aol.evaluate import Environment, EvaluationError
 from paws_aol.expressions import Condition
+from paws_aol.unparse import show_condition
 from paws_aol.values import as_text
-from paws_aol.wording import show_condition
 
 T = TypeVar("T")
 

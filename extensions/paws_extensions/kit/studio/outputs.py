@@ -7,8 +7,8 @@ from typing import Annotated
 from anyio import to_thread
 from pydantic import Field
 
-from paws_extensions.kit.media import measure
-from paws_extensions.kit.places import FileRecord, file_record
+from paws_common.media.measures import measure
+from paws_common.places import FileRecord, file_record
 from paws_extensions.kit.serving import places
 from paws_schemas.errors import UsageError
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from paws_extensions.kit.media_open import as_viewers_read
+from paws_common.media.readers import as_viewers_read
 from paws_schemas.errors import UsageError
 
 if TYPE_CHECKING:

@@ -26,8 +26,8 @@ def ui(
 ) -> None:
     """Serve the page, where you watch runs and answer their questions."""
     if address:
+        from paws.config.home import Home
         from paws.fronts.web.access import page_address
-        from paws.state.home import Home
 
         if not address.startswith(("http://", "https://")):
             raise typer.BadParameter("Write it as http://HOST:PORT.", param_hint="--address")

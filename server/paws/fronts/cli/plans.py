@@ -85,7 +85,7 @@ def fmt(
     """Lay a plan out in the standard way, in place."""
     from paws.service.starting import read_plan_source
     from paws_aol.formatter import format_text
-    from paws_extensions.kit.places import write_atomically
+    from paws_common.places import write_atomically
     from paws_schemas.diagnostics import PlanError
 
     source = read_plan_source(file)

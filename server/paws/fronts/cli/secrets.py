@@ -74,7 +74,7 @@ def login(name: Annotated[str, typer.Argument(metavar="NAME", help="The extensio
 
 
 def _vault() -> "Vault":
+    from paws.config.home import Home
     from paws.security.vault import Vault
-    from paws.state.home import Home
 
     return Vault(Home.locate())

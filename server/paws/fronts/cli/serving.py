@@ -75,8 +75,8 @@ async def _serve_network(service: "Service", host: str, port: int) -> None:
 
 def token() -> None:
     """Print the bearer token of the network transports, making one if there is none."""
+    from paws.config.home import Home
     from paws.service.bearer import bearer_token
-    from paws.state.home import Home
 
     show(bearer_token(Home.locate()))
 

@@ -42,8 +42,8 @@ def doctor(
     """Check the store, vault, sandbox, configuration, models and extensions. Exits 1 if any has a fault."""
     import asyncio
 
+    from paws.config.home import Home
     from paws.service.doctor import examine
-    from paws.state.home import Home
 
     try:
         checkup = asyncio.run(examine(Home.locate(), ask_models=ask_models))

@@ -25,9 +25,9 @@ def prune(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Remove without asking.")] = False,
 ) -> None:
     """Free space: remove ended runs with their files, and stale locks and logs. It shows them first."""
+    from paws.config.home import Home
     from paws.fronts.cli.shared import FAILED, say, show, with_service
     from paws.service import prune as pruning
-    from paws.state.home import Home
     from paws.state.reserve import with_room
 
     home, age = Home.locate(), None if older_than is None else _read_age(older_than)

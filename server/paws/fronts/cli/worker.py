@@ -52,9 +52,9 @@ async def _serve(names: list[str]) -> None:
     import signal
     from contextlib import closing
 
+    from paws.config.home import Home
     from paws.runtime.ownership import Owner
     from paws.runtime.setup import Setup
-    from paws.state.home import Home
 
     class Plain(logging.Formatter):
         def format(self, record: logging.LogRecord) -> str:

@@ -9,8 +9,8 @@ from mcp.server import HandlerResult, ServerRequestContext
 
 from paws.fronts.mcp import tasks
 from paws.fronts.mcp.arguments import read_arguments, read_inputs
-from paws.fronts.mcp.attending import Attendant
-from paws.fronts.mcp.door import Door
+from paws.fronts.mcp.context import Door
+from paws.fronts.mcp.elicitation import Attendant
 from paws.fronts.mcp.results import as_error, as_result
 from paws.fronts.mcp.tools import MOST_WAIT_SECONDS, OWN_TOOLS, RUN_CONTROLS
 from paws.service import approve, cancel, extensions, plan, run, status

@@ -10,7 +10,7 @@ from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ToolsListChanged
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from paws.fronts.mcp.door import Door
+from paws.fronts.mcp.context import Door
 from paws.fronts.mcp.tools import OWN_TOOLS, TOOLS, saved_tool
 from paws.service.saved import describe_saved, saved_stamp
 

@@ -10,7 +10,7 @@ from mcp import MCPError
 from mcp.server import ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from paws.fronts.mcp.door import Door
+from paws.fronts.mcp.context import Door
 from paws.fronts.mcp.tools import RUN_VIEW
 from paws_schemas.errors import PawsError, UsageError
 
@@ -30,8 +30,8 @@ _TEMPLATES = (
 async def list_resources(
     door: Door, ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
 ) -> types.ListResourcesResult:
-    from paws.service.fitting import wire_safe
     from paws.service.status import list_runs
+    from paws.service.truncation import wire_safe
 
     listed = [
         ("paws://language", "language", "text/markdown", "How to write a plan in AOL."),
@@ -65,7 +65,7 @@ async def read_resource(
 ) -> types.ReadResourceResult:
     from paws.fronts.web.mcp_app import run_view_html
     from paws.service.documents import Document, read_document
-    from paws.service.fitting import wire_safe
+    from paws.service.truncation import wire_safe
 
     uri = params.uri
     try:

@@ -8,8 +8,8 @@ from typing import Any
 import mcp_types as types
 
 from paws.service.core import Service
-from paws.service.fitting import fit, fit_error, wire_safe
 from paws.service.pictures import thumbnails
+from paws.service.truncation import fit, fit_error, wire_safe
 from paws_schemas.errors import PawsError
 from paws_schemas.replies import Reply, RunStatus
 

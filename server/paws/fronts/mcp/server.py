@@ -8,7 +8,7 @@ from mcp.server import HandlerResult, InitializationOptions, NotificationOptions
 from mcp.server.subscriptions import ListenHandler
 
 from paws.fronts.mcp import prompt, resources, tasks
-from paws.fronts.mcp.door import Door
+from paws.fronts.mcp.context import Door
 from paws.fronts.mcp.listing import ToolList
 from paws.fronts.mcp.tools import INSTRUCTIONS
 from paws.version import VERSION

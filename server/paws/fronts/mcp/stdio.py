@@ -4,7 +4,7 @@ import asyncio
 
 from mcp.server.stdio import stdio_server
 
-from paws.fronts.mcp.door import Door
+from paws.fronts.mcp.context import Door
 from paws.fronts.mcp.server import build_server
 
 

@@ -10,11 +10,11 @@ from mcp.server import Server, ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ConfigDict, Field
 
-from paws.fronts.mcp.door import Door
+from paws.fronts.mcp.context import Door
 from paws_schemas.errors import PawsError, UsageError
 
 if TYPE_CHECKING:
-    from paws.fronts.mcp.attending import Attendant
+    from paws.fronts.mcp.elicitation import Attendant
     from paws.service.core import Service
 
 EXTENSION = "io.modelcontextprotocol/tasks"
@@ -40,7 +40,7 @@ def is_declared(ctx: ServerRequestContext[Any]) -> bool:
 
 
 async def create_task(service: "Service", run_id: str) -> Fields:
-    from paws.service.errands import new_errand
+    from paws.service.tasks import new_errand
 
     return {"resultType": "task", **await _envelope(service, new_errand(run_id)), "status": "working"}
 
@@ -48,8 +48,8 @@ async def create_task(service: "Service", run_id: str) -> Fields:
 def add_task_methods(server: Server[Any], door: Door) -> None:
     def add(name: str, verb: Callable[["Attendant", str, TaskParams], Awaitable[Fields]]) -> None:
         async def handle(ctx: ServerRequestContext[Any], params: TaskParams) -> Any:
-            from paws.fronts.mcp.attending import Attendant
-            from paws.service.errands import run_of
+            from paws.fronts.mcp.elicitation import Attendant
+            from paws.service.tasks import run_of
 
             if not is_declared(ctx):
                 needed: Fields = {"requiredCapabilities": {"extensions": {EXTENSION: {}}}}
@@ -72,8 +72,8 @@ def add_task_methods(server: Server[Any], door: Door) -> None:
 
 async def _get(attendant: "Attendant", run_id: str, params: TaskParams) -> Fields:
     from paws.fronts.mcp.results import as_result
-    from paws.service.errands import early_ending, end_early
     from paws.service.status import await_status
+    from paws.service.tasks import early_ending, end_early
     from paws_schemas.replies import ENDED
 
     service, errand = attendant.service, params.task_id
@@ -110,7 +110,7 @@ async def _update(attendant: "Attendant", run_id: str, params: TaskParams) -> Fi
 async def _cancel(attendant: "Attendant", run_id: str, params: TaskParams) -> Fields:
     from paws.service.cancel import cancel_workflow
     from paws.service.core import AGENT
-    from paws.service.errands import early_ending
+    from paws.service.tasks import early_ending
 
     if not await asyncio.to_thread(early_ending, attendant.service.home, params.task_id):
         await cancel_workflow(attendant.service, run_id, AGENT)
@@ -118,8 +118,8 @@ async def _cancel(attendant: "Attendant", run_id: str, params: TaskParams) -> Fi
 
 
 async def _envelope(service: "Service", errand: str) -> Fields:
-    from paws.service.errands import run_of
     from paws.service.status import as_time
+    from paws.service.tasks import run_of
 
     run = await service.store.find(run_of(errand))
     times = {"createdAt": as_time(run.created), "lastUpdatedAt": as_time(run.view.updated)}

@@ -15,8 +15,8 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
+from paws.config.home import Home
 from paws.security.private_files import write_private
-from paws.state.home import Home
 from paws_schemas.errors import StoreError
 
 SHORTEST_TOKEN = 32

@@ -12,9 +12,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from paws.config.home import Home
 from paws.fronts.web.access import matches, page_token, redeem, viewing_cookie
 from paws.fronts.web.assets import self_contained
-from paws.state.home import Home
 from paws_schemas.errors import PawsError
 
 if TYPE_CHECKING:

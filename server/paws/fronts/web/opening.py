@@ -8,10 +8,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from paws.config.home import Home
 from paws.fronts.web.access import one_time_address
 from paws.runtime.detached import start_detached
 from paws.runtime.ownership import is_held
-from paws.state.home import Home
 
 START_SECONDS = 20  # for a page that was started to listen
 LAUNCH_SECONDS = 3  # for a browser's launcher to fail; one that is still running has become the browser

@@ -13,13 +13,13 @@ from dataclasses import dataclass, field
 from filelock import FileLock, Timeout
 from starlette.types import Receive, Scope, Send
 
+from paws.config.home import Home
 from paws.fronts.web.app import page_app
 from paws.fronts.web.guard import Guard
 from paws.fronts.web.listening import answering
 from paws.fronts.web.opening import address_file, page_lock
 from paws.security.private_files import write_private
 from paws.service.core import Service
-from paws.state.home import Home
 from paws_schemas.errors import UsageError
 
 USUAL_PORT = 7297

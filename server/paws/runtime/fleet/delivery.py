@@ -16,7 +16,7 @@ from temporalio.client import Client
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
-from paws.runtime.fleet.depot import CALLED_OFF, CLAIM, PULSE, REPLY, Depot, Unreachable
+from paws.runtime.fleet.blob_store import CALLED_OFF, CLAIM, PULSE, REPLY, BlobStore, Unreachable
 from paws.runtime.fleet.link import Down, Link
 from paws.runtime.fleet.messages import Beat, Question, Ticket
 from paws.runtime.fleet.workflows import CALL
@@ -37,7 +37,7 @@ _ENDED_WITHOUT_A_WORD = (EventType.EVENT_TYPE_ACTIVITY_TASK_TIMED_OUT, EventType
 
 class Delivery:
     def __init__(
-        self, link: Link, depot: Depot, ticket: Ticket, call: ToolCall, is_served: Callable[[], Awaitable[bool]]
+        self, link: Link, depot: BlobStore, ticket: Ticket, call: ToolCall, is_served: Callable[[], Awaitable[bool]]
     ) -> None:
         self._link, self._depot, self._ticket, self._call = link, depot, ticket, call
         self._id, self._is_served = ticket.call, is_served
@@ -212,7 +212,7 @@ class Delivery:
             del self._questions[sha256]  # the next heartbeat brings it up again
 
 
-async def call_off(link: Link, depot: Depot, call: str) -> None:
+async def call_off(link: Link, depot: BlobStore, call: str) -> None:
     """Either way of telling the worker is enough, so neither holds up a cancellation for long."""
 
     async def cancel(client: Client) -> None:

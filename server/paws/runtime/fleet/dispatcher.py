@@ -15,18 +15,18 @@ from temporalio.client import Client, WorkflowFailureError
 from temporalio.exceptions import ApplicationError
 
 from paws.client.observation import harmless
+from paws.config.home import Home
+from paws.runtime.fleet.blob_store import BlobStore, Damaged
 from paws.runtime.fleet.delivery import Delivery, call_off
-from paws.runtime.fleet.depot import Damaged, Depot
-from paws.runtime.fleet.landing import Landing
+from paws.runtime.fleet.inputs import Packing
 from paws.runtime.fleet.link import RETRY_SECONDS, Down, Link
 from paws.runtime.fleet.messages import Offer, Reply, Request, Ticket
-from paws.runtime.fleet.packing import Packing
+from paws.runtime.fleet.outputs import Landing
 from paws.runtime.fleet.transfers import for_each
 from paws.runtime.fleet.workflows import DESCRIBE
 from paws.security.grants import grants_for
 from paws.security.provider import Provider
-from paws.state.home import Home
-from paws_extensions.kit.places import Places
+from paws_common.places import Places
 from paws_schemas.calls import ExecutionResult, ToolCall
 from paws_schemas.catalog import Access
 from paws_schemas.config import Config, TemporalConfig
@@ -50,8 +50,8 @@ class Dispatcher:
         self._calling_roll: dict[str, asyncio.Lock] = {}
 
     @cached_property
-    def _depot(self) -> Depot:
-        return Depot(self._settings, self._provider)
+    def _depot(self) -> BlobStore:
+        return BlobStore(self._settings, self._provider)
 
     async def ask_for_offer(self, extension: str) -> Offer:
         depot = self._depot

@@ -17,8 +17,8 @@ from typing import Any, TypeVar
 
 from temporalio import activity
 
+from paws.runtime.fleet.blob_store import CALLED_OFF, CLAIM, PULSE, REPLY, BlobStore, Unreachable
 from paws.runtime.fleet.cache import Cache
-from paws.runtime.fleet.depot import CALLED_OFF, CLAIM, PULSE, REPLY, Depot, Unreachable
 from paws.runtime.fleet.messages import Beat, Question, Reply, Request, Ticket
 from paws.runtime.fleet.paths import portable, settled
 from paws.runtime.fleet.scratch import Scratch
@@ -42,7 +42,7 @@ class Bench:
     """What all the calls on one worker share."""
 
     setup: Setup
-    depot: Depot
+    depot: BlobStore
     cache: Cache
     scratch_prefix: Path
     stopping: asyncio.Event

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from paws_extensions.kit.places import Places
+from paws_common.places import Places
 from paws_schemas.errors import UsageError
 
 ROOT, ROOT_URI = "<paws:workspace>", "<paws:workspace-uri>"

@@ -5,8 +5,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from paws.runtime.fleet.blob_store import BlobStore
 from paws.runtime.fleet.cache import Cache
-from paws.runtime.fleet.depot import Depot
 from paws.runtime.fleet.messages import Tree
 from paws.runtime.fleet.paths import hash_file, inside, walk
 from paws.runtime.fleet.transfers import for_each
@@ -18,7 +18,7 @@ LARGEST_MASKED_BYTES = 64 << 20
 
 
 class Scratch:
-    def __init__(self, folder: Path, inputs: Tree, depot: Depot, cache: Cache, masker: Masker) -> None:
+    def __init__(self, folder: Path, inputs: Tree, depot: BlobStore, cache: Cache, masker: Masker) -> None:
         self.folder, self._inputs = folder, inputs
         self._depot, self._cache, self._masker = depot, cache, masker
         self.has_sent = False

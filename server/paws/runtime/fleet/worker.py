@@ -14,15 +14,15 @@ from temporalio.client import Client
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
+from paws.config.home import Home
+from paws.runtime.fleet.blob_store import BlobStore
 from paws.runtime.fleet.cache import Cache
-from paws.runtime.fleet.depot import Depot
 from paws.runtime.fleet.job import BEAT_SECONDS, Bench, Job
 from paws.runtime.fleet.link import Link
 from paws.runtime.fleet.messages import Offer, Ticket
 from paws.runtime.fleet.workflows import CALL, DESCRIBE, LONGEST_CALL, CallWorkflow, DescribeWorkflow
 from paws.runtime.ownership import Owner, bury_the_dead, is_alive
 from paws.runtime.setup import Setup
-from paws.state.home import Home
 from paws_schemas.config import TemporalConfig
 from paws_schemas.errors import ConfigError, PawsError, UsageError
 from paws_schemas.nearest import nearest
@@ -43,7 +43,7 @@ async def serve(
     """`leaving` means to take no more calls and finish those in hand; `stopping`, to give those up too."""
     home = setup.home
     await asyncio.to_thread(_clear_leftovers, home)
-    depot = Depot(settings, setup.provider)
+    depot = BlobStore(settings, setup.provider)
     cache = Cache(home.cache / "fleet", settings.cache_mb << 20)
     bench = Bench(setup, depot, cache, home.workspaces / f"{SCRATCH_PREFIX}{owner.token}.", stopping)
     preparing = asyncio.create_task(_prepare(bench, names))

@@ -11,11 +11,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from paws.config.home import Home
 from paws.security.grants import Grants, absolute, check_workspace, grants_for, starting_folder
 from paws.security.sandbox.installation import COMMON_HELPERS, SYSTEM, Installation, is_broad
 from paws.security.sandbox.paths import covered, inside, real
 from paws.security.sandbox.user_settings import NODE_RUNNERS, PYTHON_RUNNERS, carry_git_identity, carry_settings
-from paws.state.home import Home
 from paws_schemas.config import Config, ServerConfig
 
 TEMPORARY_FILES_SECONDS = 7 * 24 * 3600

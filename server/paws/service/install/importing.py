@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from paws.client.bundled import BUNDLED
+from paws.config.configuration import OTHER_KEYS, load_config
+from paws.config.home import Home
 from paws.security.provider import names_in
 from paws.service.install.settings_file import SettingsFile
-from paws.state.configuration import OTHER_KEYS, load_config
-from paws.state.home import Home
 from paws_schemas.config import ServerConfig
 from paws_schemas.errors import ConfigError
 

@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from paws.config.home import Home
 from paws.service.install.hosts import Host
 from paws.service.install.importing import import_servers
 from paws.service.install.settings_file import SettingsFile
-from paws.state.home import Home
 
 ENTRY_NAME = "paws"
 _OF_ANOTHER_TRANSPORT = ("type", "url", "serverUrl", "headers")

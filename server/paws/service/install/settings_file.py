@@ -6,10 +6,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from paws.config.json_source import SourceFault, read_source
 from paws.security.private_files import write_private
 from paws.service.install.json_edit import with_value
-from paws.state.json_source import SourceFault, read_source
-from paws_extensions.kit.places import write_atomically
+from paws_common.places import write_atomically
 from paws_schemas.errors import ConfigError
 
 _UNTOUCHED = "Nothing was changed: mend it, and run this again."

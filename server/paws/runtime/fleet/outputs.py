@@ -12,17 +12,17 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from paws.runtime.fleet.depot import Depot
+from paws.runtime.fleet.blob_store import BlobStore
 from paws.runtime.fleet.messages import Reply, Request
 from paws.runtime.fleet.paths import ROOT, hash_file, inside, map_texts, renamed, settled
 from paws.runtime.fleet.transfers import for_each
 from paws.state.workspace import engine_folder
-from paws_extensions.kit.places import Places, replacing, sync_folder
+from paws_common.places import Places, replacing, sync_folder
 from paws_schemas.calls import ExecutionResult
 
 
 class Landing:
-    def __init__(self, depot: Depot, request: Request, reply: Reply, workspace: Path, *, resumed: bool) -> None:
+    def __init__(self, depot: BlobStore, request: Request, reply: Reply, workspace: Path, *, resumed: bool) -> None:
         self._depot, self._request, self._reply = depot, request, reply
         self._workspace, self._resumed = workspace, resumed
         self._names: dict[str, str] = {}

@@ -9,8 +9,8 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
-from paws.service.fitting import fit
-from paws.state.home import Home
+from paws.config.home import Home
+from paws.service.truncation import fit
 from paws.state.workspace import engine_folder, write_file
 from paws_schemas.errors import StoreError, UsageError
 from paws_schemas.replies import RunStatus

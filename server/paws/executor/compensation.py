@@ -4,13 +4,13 @@ from collections import Counter
 from itertools import count
 
 from paws.executor.calls import log_failure, recall
-from paws.executor.here import Here
 from paws.executor.journal import STOPPED_IN_FLIGHT
 from paws.executor.outcomes import Failure
 from paws.executor.remedies import FIRST_PAUSE_SECONDS, OWN_RETRIES
 from paws.executor.run import Run
-from paws.executor.sending import Order, Sending, call_off_remote_calls
-from paws.executor.strands import Halt
+from paws.executor.scheduler import Halt
+from paws.executor.step_context import Here
+from paws.executor.tool_call import Order, Sending, call_off_remote_calls
 from paws_aol.plan import Finish, Step, ToolName
 from paws_schemas.events import FINAL_EVENTS, UNDO_PREFIX, EventType, Payload
 

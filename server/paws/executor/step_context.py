@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from paws.executor.journal import TIME_SUFFIX, PastStep
 from paws.executor.reuse import hash_of
 from paws.executor.run import Frame, Run
-from paws.executor.strands import Halt, Strand
+from paws.executor.scheduler import Halt, Strand
 from paws.validator.validator import Finished
 from paws_aol.evaluate import Environment
 from paws_aol.plan import Step

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
-from paws.executor.here import Asking, Here
 from paws.executor.journal import STOPPED_IN_FLIGHT, PastAttempt
 from paws.executor.limits import reached_limit, stay_within_limits
 from paws.executor.outcomes import Failure, Output, Settled
 from paws.executor.ports import Line
 from paws.executor.reuse import hash_of, label_of
 from paws.executor.run import Run
-from paws.executor.strands import Halt
+from paws.executor.scheduler import Halt
+from paws.executor.step_context import Asking, Here
 from paws_aol.plan import ToolName
 from paws_aol.values import fit_to_schema
 from paws_schemas.calls import ExecutionResult, ToolCall

@@ -16,11 +16,11 @@ from mcp.server import ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from paws.fronts.cli.shared import harmless
-from paws.fronts.mcp.door import Door
+from paws.fronts.mcp.context import Door
 from paws.service.core import Service
-from paws.service.fitting import shorten, wire_safe
 from paws.service.forms import Form, Forms
 from paws.service.status import await_status, get_status
+from paws.service.truncation import shorten, wire_safe
 from paws_schemas.calls import IDEMPOTENCY_KEY_META
 from paws_schemas.errors import PawsError
 from paws_schemas.replies import Question, RunStatus

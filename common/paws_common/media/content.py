@@ -6,9 +6,9 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paws_extensions.kit.media import MediaInfo
-from paws_extensions.kit.media_open import Deadline, audio_stream, open_streams
-from paws_extensions.kit.media_views import on_background, views
+from paws_common.media.measures import MediaInfo
+from paws_common.media.readers import Deadline, audio_stream, open_streams
+from paws_common.media.views import on_background, views
 
 if TYPE_CHECKING:
     from PIL.Image import Image

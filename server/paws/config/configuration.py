@@ -11,8 +11,8 @@ from typing import Any, get_args, get_origin
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from paws.state.home import Home
-from paws.state.json_source import Decimal, Location, Source, SourceFault, read_source
+from paws.config.home import Home
+from paws.config.json_source import Decimal, Location, Source, SourceFault, read_source
 from paws_schemas.config import Config, Folders, Section, ServerConfig
 from paws_schemas.errors import ConfigError
 from paws_schemas.nearest import nearest

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
-from paws.executor.here import Asking, Here
 from paws.executor.reuse import hash_of, texts_in
 from paws.executor.revising import revise
 from paws.executor.run import Frame
-from paws.executor.strands import Halt
+from paws.executor.scheduler import Halt
+from paws.executor.step_context import Asking, Here
 from paws.security.resources import NeedsConsent
 from paws_aol.inputs import bind_inputs
 from paws_schemas.errors import PawsError

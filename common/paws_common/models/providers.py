@@ -21,7 +21,7 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 
-from paws_extensions.kit.models import LONGEST_WAIT_SECONDS, Completion, ModelError, Question, split_name
+from paws_common.models.completion import LONGEST_WAIT_SECONDS, Completion, ModelError, Question, split_name
 from paws_schemas.config import ModelConfig
 
 ANTHROPIC_MAX_TOKENS = 16_000

@@ -38,7 +38,7 @@ class Damaged(PawsError):
     """What was sent is missing, or is not what arrived."""
 
 
-class Depot:
+class BlobStore:
     def __init__(self, settings: TemporalConfig, provider: Provider) -> None:
         self._name, self._mask = settings.store, provider.masker.text
         options = {key: provider.expand(value) for key, value in settings.store_options.items()}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paws_extensions.kit.media_formats import KIND_OF, BrokenMedia, Kind, file_size, sniff
-from paws_extensions.kit.media_open import (
+from paws_common.media.formats import KIND_OF, BrokenMedia, Kind, file_size, sniff
+from paws_common.media.readers import (
     DEMUXERS,
     Deadline,
     audio_stream,

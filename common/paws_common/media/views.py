@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paws_extensions.kit.media import MediaInfo
-from paws_extensions.kit.media_formats import BrokenMedia
-from paws_extensions.kit.media_open import Deadline, open_pdf, open_picture, open_streams, video_stream
+from paws_common.media.formats import BrokenMedia
+from paws_common.media.measures import MediaInfo
+from paws_common.media.readers import Deadline, open_pdf, open_picture, open_streams, video_stream
 
 if TYPE_CHECKING:
     from av import VideoFrame

@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 from typing import Literal
 
-from paws_extensions.kit.text import encoding_of_file, tidy
+from paws_common.text import encoding_of_file, tidy
 from paws_schemas.errors import PawsError, UsageError
 
 Kind = Literal["picture", "video", "audio", "document", "archive", "text", "other"]

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import IO
 from xml.etree import ElementTree
 
-from paws_extensions.kit.media import measure, stored_duration
-from paws_extensions.kit.media_formats import HEAD_BYTES, KIND_OF, BrokenMedia, file_size, read_head, read_text
-from paws_extensions.kit.media_open import (
+from paws_common.media.formats import HEAD_BYTES, KIND_OF, BrokenMedia, file_size, read_head, read_text
+from paws_common.media.measures import measure, stored_duration
+from paws_common.media.readers import (
     DEMUXERS,
     Deadline,
     audio_stream,

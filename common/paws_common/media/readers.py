@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
-from paws_extensions.kit.media_formats import BrokenMedia, MediaError, read_text
+from paws_common.media.formats import BrokenMedia, MediaError, read_text
 
 if TYPE_CHECKING:
     from av import AudioStream, VideoStream
@@ -176,7 +176,7 @@ def _self_contained(root: ElementTree.Element) -> ElementTree.Element:
 def _render_svg(path: Path) -> bytes:
     import_module("resvg_py")
     markup = ElementTree.tostring(_self_contained(parse_svg(path)), encoding="utf-8")
-    command = [sys.executable, "-P", "-m", "paws_extensions.kit.media_svg"]
+    command = [sys.executable, "-P", "-m", "paws_common.media.svg_worker"]
     try:
         drawn = subprocess.run(command, input=markup, capture_output=True, timeout=SVG_SECONDS)
     except subprocess.TimeoutExpired:

@@ -6,7 +6,7 @@ from collections.abc import Coroutine
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from paws.state.home import Home
+from paws.config.home import Home
 from paws_schemas.errors import PawsError
 
 if TYPE_CHECKING:

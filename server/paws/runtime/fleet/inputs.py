@@ -11,7 +11,7 @@ from typing import Any
 from paws.runtime.fleet.messages import Tree
 from paws.runtime.fleet.paths import ROOT, hash_file, map_texts, portable, walk
 from paws.security.path_arguments import LONGEST_PATH, path_arguments
-from paws_extensions.kit.places import Places
+from paws_common.places import Places
 from paws_schemas.errors import UsageError
 
 BORROWED_FOLDER = "_borrowed"

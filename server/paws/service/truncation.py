@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from paws.state.home import Home
+from paws.config.home import Home
 from paws.state.payloads import to_json
 from paws.state.workspace import engine_folder, write_file
 from paws_schemas.diagnostics import PlanError

@@ -149,7 +149,7 @@ def _refuse_constant(name: str) -> None:
 
 def _load_wire() -> Callable[[ModelConfig, Question], Any]:
     """Takes a second or two the first time, for which the event loop must not stand still."""
-    from paws_extensions.kit.models_wire import ask
+    from paws_common.models.providers import ask
 
     return ask
 

@@ -1,0 +1,1 @@
+"""What the engine and the extensions both stand on: paths, text, media probing and model access."""
