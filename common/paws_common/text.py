@@ -52,6 +52,15 @@ def tidy(text: str) -> str:
     return re.sub(r"\r\r?\n|\r", "\n", text.lstrip("\ufeff").removesuffix("\x1a"))
 
 
+def truncate(text: str, longest: int, mark: str = "…", *, keep_end: bool = False) -> str:
+    """At most `longest` characters of the text, with `mark` at the cut. `keep_end` cuts the middle instead."""
+    if len(text) <= longest:
+        return text
+    if keep_end:
+        return f"{text[: longest // 2]} [{mark}] {text[len(text) - longest // 2 :]}"
+    return text[:longest] + mark
+
+
 def unfenced(text: str) -> str:
     """Models put data in a Markdown fence. Line numbers stay as they were."""
     fenced = _FENCED.fullmatch(text)

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 from paws.client.failures import Unreadable
 from paws.security.masking import Masker
 from paws_common.places import Places, file_record
+from paws_common.text import truncate
 from paws_schemas.calls import NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META, ExecutionResult, ToolCall
 
 DEEPEST = 100
@@ -60,9 +61,7 @@ def harmless(value: Any, masker: Masker) -> Any:
 
 def brief(text: str, masker: Masker) -> str:
     """Masked before it is cut, or the start of a secret could be left."""
-    text = harmless(text, masker).strip()
-    half = ERROR_CHARACTERS // 2
-    return text if len(text) <= ERROR_CHARACTERS else f"{text[:half]} […] {text[-half:]}"
+    return truncate(harmless(text, masker).strip(), ERROR_CHARACTERS, keep_end=True)
 
 
 def _storable(value: Any, depth: int) -> Any:

@@ -7,13 +7,14 @@ from functools import cache
 from importlib.resources import files
 
 from paws.planner.budget import Budget, characters_for
-from paws.planner.quoting import as_data, as_plan, both_ends
+from paws.planner.quoting import as_data, as_plan
 from paws.planner.ranking import search_text
 from paws.planner.request import PlanRequest, ResourceNote, Revision
 from paws.planner.short_brief import write_short_brief
 from paws.planner.tool_list import write_tool_list
 from paws_aol.checker.findings import clip
 from paws_aol.unparse import quote
+from paws_common.text import truncate
 from paws_schemas.catalog import Catalog
 
 MOST_TOKENS = 4_850
@@ -78,7 +79,7 @@ def _resources(resources: tuple[ResourceNote, ...]) -> str:
 def _excerpt(description: str, room: int) -> str:
     """Line breaks are kept, since they show how a file is laid out."""
     indented = "\n".join(f"  {clip(line, room)}" for line in description[: 2 * room].splitlines() if line.strip())
-    return indented if len(indented) <= room else indented[:room] + "…"
+    return truncate(indented, room)
 
 
 def _draft(aol: str) -> str:
@@ -89,7 +90,7 @@ def _draft(aol: str) -> str:
 
 
 def _within(tokens: int, text: str) -> str:
-    return both_ends(text, characters_for(tokens, text))
+    return truncate(text, characters_for(tokens, text), keep_end=True)
 
 
 def _revision(revision: Revision) -> str:

@@ -15,10 +15,3 @@ def as_plan(aol: str) -> str:
     """Unchanged, since the model must copy it, in a fence longer than any inside it."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", aol))])
     return f"{fence}aol\n{aol.rstrip()}\n{fence}"
-
-
-def both_ends(text: str, longest: int) -> str:
-    """An error's cause is as often at its end as at its start."""
-    if len(text) <= longest:
-        return text
-    return f"{text[: longest // 2]} … ({len(text) - longest} characters cut) … {text[-(longest // 2) :]}"

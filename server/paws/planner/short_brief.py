@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from paws.planner.quoting import as_data, as_plan, both_ends
+from paws.planner.quoting import as_data, as_plan
 from paws.planner.ranking import Tool, rank_tools, search_text, usable_tools
 from paws.planner.request import PlanRequest
 from paws.planner.signatures import terse_signature
 from paws_aol.checker.findings import clip
 from paws_aol.unparse import quote
+from paws_common.text import truncate
 from paws_schemas.catalog import Catalog
 
 MOST_TOOLS = 6
@@ -28,6 +29,7 @@ def write_short_brief(request: PlanRequest, catalog: Catalog) -> str:
     if request.draft:
         lines += ["Fill in:", as_plan(request.draft)]
     if revision := request.revision:
-        lines += ["Revise:", as_plan(revision.aol), as_data("failure", both_ends(revision.failure, LONGEST_FAILURE))]
+        failure = truncate(revision.failure, LONGEST_FAILURE, keep_end=True)
+        lines += ["Revise:", as_plan(revision.aol), as_data("failure", failure)]
         lines += [f"Change: {revision.feedback}"] * bool(revision.feedback)
     return "\n".join([*lines, f"Request: {request.prompt.strip()}"])

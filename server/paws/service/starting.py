@@ -18,6 +18,7 @@ from paws.state.stored_plan import StoredPlan
 from paws.state.tables import RunRow
 from paws_aol.aol_parser import read_plan_file
 from paws_aol.plan import LANGUAGE_VERSION
+from paws_common.text import truncate
 from paws_schemas.errors import UsageError
 from paws_schemas.events import Entry, Payload
 
@@ -85,7 +86,7 @@ def state_zero(
     title = " ".join((title or given.prompt or "Untitled").split())
     return {
         "language": LANGUAGE_VERSION,
-        "title": title if len(title) <= TITLE_CHARACTERS else f"{title[: TITLE_CHARACTERS - 1]}…",
+        "title": truncate(title, TITLE_CHARACTERS - 1),
         "plan": plan.dump() if plan else None,
         "prompt": given.prompt,
         "inputs": dict(given.inputs),

@@ -11,6 +11,7 @@ from paws_common.media.integrity import check_not_cut_off, decode_whole
 from paws_common.media.measures import MediaInfo, measure, stored_duration
 from paws_common.media.readers import DEMUXERS
 from paws_common.media.views import as_jpeg, is_visible, views
+from paws_common.text import truncate
 from paws_schemas.facts import Fact, FileQuery
 
 THUMBNAIL_SIDE = 480
@@ -63,7 +64,7 @@ def describe_file(path: Path) -> str:
         return error.message
     except OSError as error:
         return f"It cannot be read: {error.strerror}."
-    excerpt = [line[:EXCERPT_LINE_LENGTH] + "…" * (len(line) > EXCERPT_LINE_LENGTH) for line in lines[:EXCERPT_LINES]]
+    excerpt = [truncate(line, EXCERPT_LINE_LENGTH) for line in lines[:EXCERPT_LINES]]
     return "\n".join([f"{_what(info)}, {size}, beginning:", *excerpt, *["…"] * (len(lines) > EXCERPT_LINES)])
 
 

@@ -4,10 +4,12 @@ import json
 from textwrap import indent
 from typing import Any
 
+from paws_common.text import truncate
 from paws_schemas.replies import ENDED, ActiveStep, Event, Question, RunList, RunStatus
 
 LONGEST_VALUE = 4000
 LONGEST_EVENT = 160
+_CUT = "… (--json has the rest)"
 _SAID_ELSEWHERE = ("line", "attempt", "code", "error", "tool", "reasons", "files", "steps", "subject", "resource")
 _BOOKKEEPING = ("left", "key", "checks", "slot", "idempotency_key", "repeatable", "description", "plan", "workspace")
 
@@ -81,11 +83,11 @@ def describe_event(event: Event) -> str:
         return "\n".join([head, *(indent(_labelled(name, value, None), " " * 6) for name, value in told.items())])
     text = " ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in told.items())
     whole = event.type in ("FAILURE", "QUESTION", "IN_DOUBT", "RUN_FAILED")
-    return f"{head} {_cut(text, LONGEST_VALUE if whole else LONGEST_EVENT)}".rstrip()
+    return f"{head} {truncate(text, LONGEST_VALUE if whole else LONGEST_EVENT, _CUT)}".rstrip()
 
 
 def _labelled(name: str, value: Any, room: int | None = LONGEST_VALUE) -> str:
-    text = _cut(_as_text(value), room)
+    text = _as_text(value) if room is None else truncate(_as_text(value), room, _CUT)
     return f"{name}:\n{indent(text, '  ')}" if "\n" in text else f"{name}: {text}"
 
 
@@ -100,7 +102,3 @@ def _as_text(value: Any) -> str:
     if isinstance(value, list):
         return "\n".join(f"- {indent(_as_text(item), '  ').lstrip()}" for item in value)
     return "\n".join(_labelled(name, item, None) for name, item in value.items()) if isinstance(value, dict) else short
-
-
-def _cut(text: str, room: int | None) -> str:
-    return text if room is None or len(text) <= room else f"{text[:room]}… (--json has the rest)"
