@@ -1,10 +1,10 @@
 """A plan's text: decoding it, its limits, and saying where in it a problem lies."""
 
-import codecs
 import re
 from bisect import bisect_right
 from typing import NoReturn, TypedDict
 
+from paws_common.text import NotText, decode_unicode, tidy
 from paws_schemas.diagnostics import Diagnostic, PlanError
 
 MOST_BYTES = 1_000_000
@@ -16,12 +16,6 @@ LONGEST_CHAIN = 128
 """Operators and fields in a row deepen a value's tree, which the checker and the executor walk by recursion."""
 MOST_PROBLEMS = 200
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -64,7 +58,11 @@ def decode(source: str | bytes) -> str:
     """The text, without a byte order mark and with plain line ends."""
     if len(source) > MOST_BYTES_ENCODED:
         _refuse_size()
-    text = _plain(source if isinstance(source, str) else _decode_bytes(source))
+    try:
+        text = tidy(source) if isinstance(source, str) else decode_unicode(source, "the plan")
+    except NotText as error:
+        message = "The plan is not UTF-8 or UTF-16 text."
+        Report(error.before).refuse(len(error.before), "bad_encoding", message, "Save the plan as UTF-8.")
     if len(text.encode("utf-8", "replace")) > MOST_BYTES:
         _refuse_size()
     if found := _NOT_TEXT.search(text):
@@ -77,33 +75,6 @@ def excerpt(text: str, longest: int = 40) -> str:
     """Enough of the user's text to recognise it, on one line and safe to print."""
     shown = "".join(letter if letter.isprintable() else " " for letter in text[:longest])
     return shown + "…" if len(text) > longest else shown
-
-
-def _plain(text: str) -> str:
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding_of(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # UTF-16 without a mark: every second byte of the keywords is zero.
-    even, odd = data[0:4000:2].count(0), data[1:4000:2].count(0)
-    if max(even, odd) > min(len(data), 4000) // 8:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return "utf-8"
-
-
-def _decode_bytes(data: bytes) -> str:
-    encoding = _encoding_of(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        before = _plain(data[: error.start].decode(encoding, "replace"))
-        message = f"The plan is not {encoding.upper()} text: byte 0x{data[error.start]:02X} cannot be read."
-        report = Report(before)
-        report.add(len(before), "bad_encoding", message, "Save the plan as UTF-8.")
-        raise PlanError(report.diagnostics) from None
 
 
 def _refuse_size() -> NoReturn:

@@ -1,50 +1,84 @@
-"""Text files, in whichever encoding they were saved."""
+"""Text: decoding it in whichever encoding it was saved, shortening it, and sorting it."""
 
-import codecs
+import json
 import re
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
 
 from paws_schemas.errors import UsageError
 
 MOST_TEXT_BYTES = 50_000_000
-_SAMPLE_BYTES = 200_000
+SAMPLE_BYTES = 200_000
 
-# UTF-32 first: its mark begins with that of UTF-16.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-_OTHER_CODE_PAGES = ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gbk", "mac_roman"]
-# One or two stray control bytes are left by some exports.
-_BINARY = re.compile(rb"%PDF-|(?:[^\x00-\x06]*+[\x00-\x06]){3}")
+_ENCODINGS = (
+    "utf-8",
+    "utf-16",
+    "utf-32",
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+    "cp932",
+    "cp949",
+    "gbk",
+)
+# A few accents fit several code pages about equally well. Western is the commonest, so it wins a near tie.
+_WESTERN_LEAD = 0.015
 _FENCED = re.compile(r"(\s*)```[A-Za-z]*(.*)```\s*", re.DOTALL)
-# What other code pages look like when read as Latin: long runs of accents, or signs inside words.
-_MISREAD = re.compile(r"[À-ž]{5}|[^\x00-\x7f]{6}|[A-Za-zÀ-ž][£¥¹³¿¾¼¯Ÿƒˆ‡‰‹›˜][A-Za-zÀ-ž]|[a-z][ŽŸŠŒŹŚ]|\ufffd")
 _NAME_IT = 'Give its encoding, as in encoding: "cp1250", or save it as UTF-8.'
+
+
+class NotText(UsageError):
+    """Bytes that do not decode. `before` is the text up to the first bad byte, which is on `line`."""
+
+    def __init__(self, code: str, message: str, hint: str, before: str = "") -> None:
+        super().__init__(code, message, hint)
+        self.before, self.line = before, before.count("\n") + 1
+
+
+def encoding_of(content: bytes, name: str) -> str:
+    # Nearly every file is Unicode, and loading the detector would slow each command.
+    with suppress(UnicodeDecodeError):
+        if "\0" not in content.decode(unicode := json.detect_encoding(content)):
+            return unicode
+    from chardet import detect_all
+
+    guesses = detect_all(
+        content, ignore_threshold=True, max_bytes=len(content), include_encodings=_ENCODINGS, compat_names=False
+    )
+    best = max(guesses, key=lambda guess: guess["confidence"] + _WESTERN_LEAD * (guess["encoding"] == "cp1252"))
+    if not best["encoding"]:
+        raise NotText("not_text", f"{name} is not a text file.", "Save or export it as text, CSV or JSON first.")
+    return best["encoding"]
+
+
+def decode(content: bytes, name: str, encoding: str | None = None) -> str:
+    """The text, without a byte-order mark and with every line ending as a line feed. `name` is for errors."""
+    encoding = encoding or encoding_of(content, name)
+    try:
+        return tidy(content.decode(encoding))
+    except LookupError:
+        raise UsageError("encoding_unknown", f"There is no text encoding {encoding!r}.", _NAME_IT) from None
+    except UnicodeDecodeError as error:
+        before = tidy(content[: error.start].decode(encoding, "replace"))
+        line = before.count("\n") + 1
+        raise NotText("encoding_wrong", f"Line {line} of {name} is not {encoding} text.", _NAME_IT, before) from None
+
+
+def decode_unicode(content: bytes, name: str) -> str:
+    """For plans and settings, where a guess at a code page could change what is run."""
+    return decode(content, name, json.detect_encoding(content))
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     """The text of a file, without a byte-order mark and with every line ending as a line feed."""
     if (size := path.stat().st_size) > MOST_TEXT_BYTES:
-        raise UsageError(
-            "file_too_large",
-            f"{path.name} has {size:,} bytes, and at most {MOST_TEXT_BYTES:,} are read as text.",
-            "Split it into smaller files.",
-        )
-    content = path.read_bytes()
-    chosen = encoding or _encoding_of(content, path.name)
-    try:
-        text = content.decode(chosen)
-    except LookupError:
-        raise UsageError("encoding_unknown", f"There is no text encoding {chosen!r}.", _NAME_IT) from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise UsageError("encoding_wrong", f"Line {line} of {path.name} is not {chosen} text.", _NAME_IT) from None
-    return tidy(text)
+        message = f"{path.name} has {size:,} bytes, and at most {MOST_TEXT_BYTES:,} are read as text."
+        raise UsageError("file_too_large", message, "Split it into smaller files.")
+    return decode(path.read_bytes(), path.name, encoding)
 
 
 def tidy(text: str) -> str:
@@ -68,8 +102,11 @@ def unfenced(text: str) -> str:
 
 
 def encoding_of_file(path: Path) -> str:
+    """With its byte order named, so that more text can be encoded to follow the file's."""
     with path.open("rb") as stream:
-        return _encoding_of(stream.read(_SAMPLE_BYTES), path.name)
+        start = stream.read(SAMPLE_BYTES)
+    encoding = encoding_of(start, path.name).removesuffix("-sig")
+    return f"{encoding}-{'le' if start[0] == 0xFF else 'be'}" if encoding in ("utf-16", "utf-32") else encoding
 
 
 def natural_order(text: str) -> list[tuple[str, int, str]]:
@@ -77,33 +114,3 @@ def natural_order(text: str) -> list[tuple[str, int, str]]:
     plain = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
     parts = re.findall(r"([^0-9]*)([0-9]*)", plain)
     return [(words, len(digits.lstrip("0")), digits.lstrip("0")) for words, digits in parts]
-
-
-def _encoding_of(content: bytes, name: str) -> str:
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    start = content[:4000]
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 8 and min(even, odd) <= max(even, odd) / 20:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    if _BINARY.match(start):
-        raise UsageError("not_text", f"{name} is not a text file.", "Save or export it as text, CSV or JSON first.")
-    # A sample may end in the middle of a character, which the incremental decoder forgives.
-    as_utf8 = codecs.getincrementaldecoder("utf-8")("replace").decode(content, final=len(content) != _SAMPLE_BYTES)
-    broken = as_utf8.count("\ufffd")
-    if not broken or len(re.findall(r"[^\x00-\x7f\ufffd]", as_utf8)) >= broken or "\ufffd".encode() in content:
-        return "utf-8"
-    return _code_page_of(content[:_SAMPLE_BYTES], name)
-
-
-def _code_page_of(content: bytes, name: str) -> str:
-    # Statistics misjudge short Western files, which are the commonest, so they come second.
-    for latin in ("cp1252", "cp1250"):
-        if not _MISREAD.search(content.decode(latin, "replace")):
-            return latin
-    from charset_normalizer import from_bytes
-
-    if best := from_bytes(content, cp_isolation=_OTHER_CODE_PAGES).best():
-        return best.encoding
-    raise UsageError("encoding_unknown", f"{name} is in an encoding that PAWS cannot tell.", _NAME_IT)

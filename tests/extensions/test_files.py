@@ -53,6 +53,9 @@ async def test_text_is_read_back_as_it_was_written(call, content):
     ("text", "encoding"),
     [
         *((WESTERN, encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")),
+        ("id,name,fee\n1,Muñoz,£3\n2,Peña,£4\n", "cp1252"),
+        ("name\nHélène\nMichèle\n", "cp1252"),
+        ("Jméno;Město\nJiří Dvořák;Plzeň\n", "cp1250"),
         ("Имя;Город\nИван Петров;Москва\nМария Соколова;Новосибирск\n", "cp1251"),
         ("名前,住所\n山田太郎,東京都の港区です\n佐藤花子,大阪府の北区です\n", "cp932"),
         ("Imię;Miasto\nPaweł Wałęsa;Łódź\nMałgorzata Dąbrowska;Gdańsk\n", "cp1250"),

@@ -29,6 +29,7 @@ from paws_common.media.readers import (
     parse_svg,
     video_stream,
 )
+from paws_common.separators import separator_of
 
 _CUT_OFF = "it is cut off"
 _SLACK_SECONDS = 0.01
@@ -187,13 +188,9 @@ def _find_epub_package(archive: zipfile.ZipFile) -> None:
         raise ValueError("its table of contents is missing")
 
 
-def _read_table(text: str, delimiters: str) -> None:
+def _read_table(text: str, separator: str) -> None:
     """The table begins at the first row of the commonest width. A title may stand above it."""
-    unquoted = re.sub(r'"[^"]*"', "", text[:HEAD_BYTES]).split("\n")
-    delimiter = max(delimiters, key=lambda mark: sum(mark in line for line in unquoted))
-    # The csv module's limit on a cell is shared by the whole process, and no cell's content matters here.
-    shortened = re.sub(r'[^",;\s][^",;\t\n]+', "x", text)
-    rows = csv.reader(io.StringIO(shortened, newline=""), delimiter=delimiter, strict=True)
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
     widths = [(rows.line_num, len(row)) for row in rows if "".join(row).strip()]
     counts = Counter(width for _, width in widths)
     usual = max(counts, key=counts.__getitem__, default=0)
@@ -224,7 +221,7 @@ _TEXT_READERS: dict[str, Callable[[str], object]] = {
     "md": len,
     "json": json.loads,
     "jsonl": _read_json_lines,
-    "csv": lambda text: _read_table(text, "\t;,"),
+    "csv": lambda text: _read_table(text, separator_of(text)),
     "tsv": lambda text: _read_table(text, "\t"),
     "xml": lambda text: ElementTree.fromstring(text.lstrip()),
     "toml": tomllib.loads,

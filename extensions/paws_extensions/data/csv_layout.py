@@ -3,20 +3,13 @@
 import csv
 import io
 import re
-from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
 
-from paws_common.text import MOST_TEXT_BYTES
+from paws_common.separators import ROWS_SAMPLED, SAMPLE_CHARACTERS, SEPARATORS, separator_of
 from paws_extensions.data.numbers import MISSING, written_number
 from paws_schemas.errors import UsageError
 
-# The comma comes last and so loses a tie: it also stands inside numbers and names.
-_SEPARATORS = "\t;|,"
-_ROWS_SAMPLED = 200
 _EXCEL_HINT = re.compile(r'\A"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
-
-csv.field_size_limit(MOST_TEXT_BYTES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +28,8 @@ class Table:
 def find_table(text: str, separator: str | None, header_line: int | None, columns: list[str] | None) -> Table:
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], separator or hint[1]
-    rows = _rows(text, checked_separator(separator) if separator else _separator_of(text))
+    separator = separator or ("\t" if _is_one_column(text) else separator_of(text))
+    rows = _rows(text, checked_separator(separator))
     if header_line:
         rows = [row for row in rows if row.line >= header_line]
         if not rows or rows[0].line != header_line:
@@ -82,25 +76,10 @@ def _rows(text: str, separator: str) -> list[Row]:
     raise UsageError("csv_open_quote", f"A quote on line {opened} is never closed.", 'Close it, or write it as "".')
 
 
-def _separator_of(text: str) -> str:
-    sample = text[:500_000]
-    lines = [line for line in sample.split("\n")[:_ROWS_SAMPLED] if line.strip()]
-    if _is_one_column(lines):
-        return "\t"
-
-    def rows_that_agree(separator: str) -> int:
-        reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
-        widths = Counter(len(cells) for cells in islice(reader, _ROWS_SAMPLED) if len(cells) > 1)
-        return max(widths.values(), default=0)
-
-    agreeing = {separator: rows_that_agree(separator) for separator in _SEPARATORS}
-    best = max(agreeing, key=agreeing.__getitem__)
-    return best if agreeing[best] >= min(2, len(lines)) else ","
-
-
-def _is_one_column(lines: list[str]) -> bool:
+def _is_one_column(text: str) -> bool:
     """Under a lone heading, the comma of `1,5` or `Smith, Jo` separates nothing."""
-    if len(lines) < 2 or any(separator in lines[0] for separator in _SEPARATORS):
+    lines = [line for line in text[:SAMPLE_CHARACTERS].split("\n")[:ROWS_SAMPLED] if line.strip()]
+    if len(lines) < 2 or any(separator in lines[0] for separator in SEPARATORS):
         return False
     return all(written_number(line) or re.fullmatch(r'[^,;|\t"]+(, [^,;|\t"]+)?', line) for line in lines[1:])
 

@@ -3,15 +3,17 @@
 import json
 import re
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
+
+from paws_common.text import NotText, decode_unicode
 
 Location = tuple[str | int, ...]
 
 DEEPEST = 32
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
-_DECORATION = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/|[\u00a0\u200b\u202f\ufeff]|\x1a\s*\Z|```\w*", re.DOTALL)
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
-_TOKEN = re.compile(rf"{_STRING}|[{{}}\[\]\n]|[^\s,:{{}}\[\]]+")
+_TOKEN = re.compile(
+    r'(?P<decoration>//[^\n]*|/\*.*?\*/|[\u200b\ufeff]|\x1a\s*\Z|```\w*)|"(?:[^"\\\n]|\\.)*"|[\w.+-]+|\S', re.DOTALL
+)
 _BROKEN_WINDOWS_PATH = re.compile(r'"[A-Za-z]:(?=\\)(?:[^"\\]|\\\\)*\\[bfnrt]')
 _BACKSLASH_HINT = r'Double each backslash ("C:\\Users"), or write forward slashes ("C:/Users").'
 
@@ -45,7 +47,10 @@ class Source:
 
 def read_source(data: bytes) -> Source:
     """Comments and trailing commas are allowed, since editors' own MCP files have them."""
-    text = _LAST_COMMA.sub(_blank, _DECORATION.sub(_blank, _decode(data)))
+    try:
+        text = _as_strict_json(decode_unicode(data, "it"))
+    except NotText as error:
+        raise SourceFault(error.line, "It is not UTF-8 or UTF-16 text.", "Save the file as UTF-8.") from None
     if not text.strip():
         return Source({}, {})
     try:
@@ -57,19 +62,19 @@ def read_source(data: bytes) -> Source:
     return Source(value, _locate(text))
 
 
-def _decode(data: bytes) -> str:
-    encoding = json.detect_encoding(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise SourceFault(line, "It is not UTF-8 or UTF-16 text.", "Save the file as UTF-8.") from None
-    return re.sub(r"\r+\n|\r", "\n", text)
+def tokens_of(text: str) -> list[re.Match[str]]:
+    """The strings, words and punctuation, without comments and the other decoration that is allowed."""
+    return [token for token in _TOKEN.finditer(text) if not token["decoration"]]
 
 
-def _blank(match: re.Match[str]) -> str:
-    found = match.group()
-    return found if found.startswith('"') else re.sub(r"[^\n]", " ", found)
+def _as_strict_json(text: str) -> str:
+    """With decoration and trailing commas blanked out, so that each value keeps its line and column."""
+    tokens, parts, end = tokens_of(text), [], 0
+    for token, following in zip_longest(tokens, tokens[1:]):
+        if not (token[0] == "," and following and following[0] in ("}", "]")):
+            parts += [re.sub(r"[^\n]", " ", text[end : token.start()]), token[0]]
+            end = token.end()
+    return "".join(parts) + re.sub(r"[^\n]", " ", text[end:])
 
 
 def _explain(error: json.JSONDecodeError) -> SourceFault:
@@ -97,10 +102,10 @@ def _locate(text: str) -> dict[Location, int]:
     lines: dict[Location, int] = {}
     # For each open bracket: the position in a list, the key in a record, or None while a key is due.
     path: list[Any] = []
-    line = 1
-    for token in _TOKEN.findall(text):
-        if token == "\n":
-            line += 1
+    line, start = 1, 0
+    for found in tokens_of(text):
+        token, line, start = found[0], line + text.count("\n", start, found.start()), found.start()
+        if token in (",", ":"):
             continue
         if token in ("}", "]"):
             path.pop()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, NotRequired, TypedDict
 
+from paws_common.text import NotText, decode_unicode
 from paws_schemas.errors import UsageError
 
 ROLES = ("system", "user", "assistant")
@@ -50,18 +51,17 @@ def write_lines(path: Path, records: Iterable[Mapping[str, object]]) -> None:
 
 def read_chats(path: Path) -> list[Chat]:
     try:
-        raw = path.read_bytes()
-        text = raw.decode(json.detect_encoding(raw))
+        text = decode_unicode(path.read_bytes(), path.name)
     except OSError as error:
         raise UsageError(
             "dataset_unreadable",
             f"{path} cannot be read: {error.strerror}.",
             "Give a .jsonl file from `paws dataset synthesize` or `paws dataset export`.",
         ) from error
-    except UnicodeDecodeError as error:
+    except NotText as error:
         raise UsageError("dataset_unreadable", f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
     # Not splitlines(): JSON text may hold U+2028 unescaped.
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = text.split("\n")
     chats = [_chat(line, f"{path}, line {number}") for number, line in enumerate(lines, 1) if line.strip()]
     if not chats:
         raise UsageError("dataset_empty", f"{path} holds no examples.", "Make some with `paws dataset synthesize`.")

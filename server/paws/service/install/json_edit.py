@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-# Anything that this skips is white space, or decoration that the reader tolerates.
-_TOKEN = re.compile(r'(//[^\n]*|/\*.*?\*/|```\w*)|"(?:[^"\\]|\\.)*"|[{}\[\]:,]|[\w.+-]+', re.DOTALL | re.ASCII)
+from paws.config.json_source import tokens_of
+
 _INDENT = re.compile(r'^([ \t]+)"', re.MULTILINE)
 
 Tokens = list[re.Match[str]]
@@ -14,7 +14,7 @@ Tokens = list[re.Match[str]]
 
 def with_value(text: str, path: Sequence[str], value: Any) -> str:
     """`text` is a record in valid JSON, but for comments and last commas, or is blank. Lines end in LF."""
-    tokens = [token for token in _TOKEN.finditer(text) if not token[1]]
+    tokens = tokens_of(text)
     if not tokens:
         return with_value(f"{text.rstrip()}\n{{}}\n".lstrip(), path, value)
     unit = found[1] if (found := _INDENT.search(text)) else "  "

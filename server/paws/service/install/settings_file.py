@@ -1,7 +1,6 @@
 """A JSON file of somebody's settings: changed in one place, with a backup, or not at all."""
 
 import json
-import re
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from paws.config.json_source import SourceFault, read_source
 from paws.security.private_files import write_private
 from paws.service.install.json_edit import with_value
 from paws_common.places import write_atomically
+from paws_common.text import decode_unicode
 from paws_schemas.errors import ConfigError
 
 _UNTOUCHED = "Nothing was changed: mend it, and run this again."
@@ -20,9 +20,8 @@ class SettingsFile:
         self.path, self._section = path, section
         self._before = self._read()
         self.value = self._parse(self._before)
-        text = self._before.decode(json.detect_encoding(self._before))
-        self._line_end = "\r\n" if "\r\n" in text else "\n"
-        self._text = re.sub(r"\r+\n|\r", "\n", text)
+        self._text = decode_unicode(self._before, str(path))
+        self._line_end = "\r\n" if b"\r" in self._before else "\n"
 
     @property
     def servers(self) -> dict[str, Any]:
@@ -93,6 +92,6 @@ class SettingsFile:
 
 def _as_plain_json(content: str | bytes) -> Any:
     try:
-        return json.loads(content.decode("utf-8-sig") if isinstance(content, bytes) else content)
+        return json.loads(content)
     except (ValueError, RecursionError):
         return None
