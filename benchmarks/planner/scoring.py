@@ -14,7 +14,7 @@ from benchmarks.planner.report import Score
 from benchmarks.planner.testbed import Testbed
 from paws.planner.repair import Check, write_plan
 from paws.planner.request import PlanRequest, ResourceNote
-from paws.validator.file_facts import describe_file
+from paws.runtime.file_facts import describe_file
 from paws_aol.aol_parser import parse_plan
 from paws_aol.checker.check import check_plan, tools_named
 from paws_common.models.completion import ModelError

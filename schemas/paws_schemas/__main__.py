@@ -4,10 +4,11 @@ import json
 import sys
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from paws_schemas.catalog import Catalog
 from paws_schemas.config import Config
+from paws_schemas.events import EventType
 from paws_schemas.replies import Event, ExtensionList, PlanReply, RunList, RunStatus
 
 MODELS: dict[str, type[BaseModel]] = {
@@ -22,7 +23,14 @@ MODELS: dict[str, type[BaseModel]] = {
 
 
 def schema_files() -> dict[str, str]:
-    return {f"{name}.json": json.dumps(model.model_json_schema(), indent=2) + "\n" for name, model in MODELS.items()}
+    schemas = {name: model.model_json_schema() for name, model in MODELS.items()}
+    payloads, shared = TypeAdapter.json_schemas([(kind, "validation", TypeAdapter(kind.payload)) for kind in EventType])
+    schemas["event"] |= shared
+    schemas["event"]["allOf"] = [
+        {"if": {"properties": {"type": {"const": kind}}}, "then": {"properties": {"payload": payload}}}
+        for (kind, _), payload in payloads.items()
+    ]
+    return {f"{name}.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()}
 
 
 if __name__ == "__main__":

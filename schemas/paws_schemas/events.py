@@ -1,76 +1,144 @@
-"""The vocabulary of the log. Names and payload keys are stored, so they are only ever added to."""
+"""The vocabulary of the log: each type of event, tied to the payload that it holds."""
 
-from enum import StrEnum
-from typing import Any, NamedTuple
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, cast
+
+from paws_schemas import payloads as p
+from paws_schemas.addresses import Address
 
 EVENT_VERSION = 1
 
 Payload = dict[str, Any]
-
-
-class EventType(StrEnum):
-    # The run
-    STATE_ZERO = "STATE_ZERO"  # language, title, plan, prompt, inputs, resources, folder, trusted, from_run, redo
-    RUN_CLAIMED = "RUN_CLAIMED"
-    RUN_RELEASED = "RUN_RELEASED"  # error, where a fault and not the user stopped the owner
-    RUN_WAITING = "RUN_WAITING"  # held: a downstream server is asking, so the owner stays
-    RUN_ENDING = "RUN_ENDING"  # state, error; only UNDO calls follow
-    RUN_SUCCEEDED = "RUN_SUCCEEDED"  # results
-    RUN_FAILED = "RUN_FAILED"  # error
-    RUN_CANCELLED = "RUN_CANCELLED"  # error
-    WARNING = "WARNING"  # message
-
-    # Its plan
-    PLANNER_PROMPT = "PLANNER_PROMPT"  # round, text
-    PLANNER_DRAFT = "PLANNER_DRAFT"  # round, aol, reason, diagnostics
-    TOKENS_USED = "TOKENS_USED"  # tokens
-    PLAN_READY = "PLAN_READY"  # plan, title
-    REPLAN_STARTED = "REPLAN_STARTED"  # slot, automatic, reason
-    REPLAN_ABANDONED = "REPLAN_ABANDONED"
-    PLAN_REVISED = "PLAN_REVISED"  # plan, title, remake
-    PLAN_STOPPED = "PLAN_STOPPED"  # frame, error (none for FINISH)
-    LIMIT_RAISED = "LIMIT_RAISED"  # frame, unit, ceiling
-
-    # Its files, and what it has from an earlier run
-    RESOURCE_TAKEN = "RESOURCE_TAKEN"  # source, stamp, value, files
-    FILES_NOTED = "FILES_NOTED"  # files
-    INHERITED = "INHERITED"  # as SUCCESS; or doubt, key, idempotency_key; or times
-
-    # Its steps
-    ACTION_START = "ACTION_START"  # attempt, tool, arguments, description, key, idempotency_key, remote
-    SUB_PLAN_START = "SUB_PLAN_START"  # attempt, plan, arguments
-    PROGRESS = "PROGRESS"  # done, total, message
-    OBSERVATION = "OBSERVATION"  # attempt, tool, value, files, key, checks, repeatable
-    FACT = "FACT"  # slot, value, detail, error, tokens
-    SUCCESS = "SUCCESS"  # attempt, tool, value, files, key, checks, undo, reused, inherited, edited
-    FAILURE = "FAILURE"  # attempt, kind, code, message, line, repeatable, retry_after, needs_user, key_in_doubt
-    IN_DOUBT = "IN_DOUBT"  # attempt, message
-    SKIPPED = "SKIPPED"  # value, key, reused
-    TIMER_SET = "TIMER_SET"  # slot, until, description, attempt
-
-    # Its questions. Any process may write the last three.
-    QUESTION = "QUESTION"  # question_id, slot, kind, message, details, options, human_only, held
-    QUESTION_WITHDRAWN = "QUESTION_WITHDRAWN"  # question_id
-    ANSWER = "ANSWER"  # question_id, decision, value, feedback, aol, plan, channel
-    ANSWER_REFUSED = "ANSWER_REFUSED"  # question_id, channel, message
-    CANCEL_REQUESTED = "CANCEL_REQUESTED"  # channel
-
-
-SIGNALS = frozenset({EventType.ANSWER, EventType.CANCEL_REQUESTED})
-FROM_OUTSIDE = SIGNALS | {EventType.ANSWER_REFUSED}
-FINAL_EVENTS = {
-    "succeeded": EventType.RUN_SUCCEEDED,
-    "failed": EventType.RUN_FAILED,
-    "cancelled": EventType.RUN_CANCELLED,
-}
-UNDO_PREFIX = "undo:"
+P = TypeVar("P")
+S = TypeVar("S")
+P_co = TypeVar("P_co", covariant=True)
 
 
 class Entry(NamedTuple):
-    """An event as the engine handles it. `seq` is 0 until the store has numbered it."""
+    """An event in the log. `seq` is 0 until the store has numbered it."""
 
     type: str
     step: str | None
     payload: Payload
     time: float
     seq: int = 0
+
+
+class Record(NamedTuple):
+    """An event that has no place in a log yet."""
+
+    type: str
+    payload: Payload
+
+    def entry(self, step: str | None = None) -> Entry:
+        return Entry(self.type, step, self.payload, time.time())
+
+
+class Kind(str, Generic[P]):
+    """The stored name of a type of event. Calling it makes an event, and `read` gives one's payload."""
+
+    payload: type[P]
+
+    def __new__(cls, name: str, payload: type[P]) -> "Kind[P]":
+        kind = super().__new__(cls, name)
+        kind.payload = payload
+        return kind
+
+    def __call__(self, payload: P) -> Record:
+        return Record(self, cast(Payload, payload))
+
+    def read(self, event: Entry) -> P:
+        return cast(P, event.payload)
+
+
+class _Listed(type):
+    def __iter__(cls) -> Iterator[Kind[Any]]:
+        return (each for each in vars(cls).values() if isinstance(each, Kind))
+
+
+class EventType(metaclass=_Listed):
+    # The run
+    STATE_ZERO = Kind("STATE_ZERO", p.StateZero)
+    RUN_CLAIMED = Kind("RUN_CLAIMED", p.Ended)
+    RUN_RELEASED = Kind("RUN_RELEASED", p.Ended)  # with an error where a fault, and not the user, stopped the owner
+    RUN_WAITING = Kind("RUN_WAITING", p.Waiting)
+    RUN_ENDING = Kind("RUN_ENDING", p.Ending)  # only UNDO calls follow
+    RUN_SUCCEEDED = Kind("RUN_SUCCEEDED", p.Ended)
+    RUN_FAILED = Kind("RUN_FAILED", p.Ended)
+    RUN_CANCELLED = Kind("RUN_CANCELLED", p.Ended)
+    WARNING = Kind("WARNING", p.Message)
+
+    # Its plan
+    PLANNER_PROMPT = Kind("PLANNER_PROMPT", p.PlannerPrompt)
+    PLANNER_DRAFT = Kind("PLANNER_DRAFT", p.PlannerDraft)
+    TOKENS_USED = Kind("TOKENS_USED", p.Tokens)
+    PLAN_READY = Kind("PLAN_READY", p.NewPlan)
+    REPLAN_STARTED = Kind("REPLAN_STARTED", p.Replan)
+    REPLAN_ABANDONED = Kind("REPLAN_ABANDONED", p.Base)
+    PLAN_REVISED = Kind("PLAN_REVISED", p.NewPlan)
+    PLAN_STOPPED = Kind("PLAN_STOPPED", p.Stopped)
+    LIMIT_RAISED = Kind("LIMIT_RAISED", p.Ceiling)
+
+    # Its files, and what it has from an earlier run
+    RESOURCE_TAKEN = Kind("RESOURCE_TAKEN", p.Resource)
+    FILES_NOTED = Kind("FILES_NOTED", p.Files)
+    INHERITED = Kind("INHERITED", p.Outcome)
+
+    # Its steps
+    ACTION_START = Kind("ACTION_START", p.ActionStart)
+    SUB_PLAN_START = Kind("SUB_PLAN_START", p.SubPlanStart)
+    PROGRESS = Kind("PROGRESS", p.Progress)
+    OBSERVATION = Kind("OBSERVATION", p.Outcome)
+    FACT = Kind("FACT", p.Fact)
+    SUCCESS = Kind("SUCCESS", p.Outcome)
+    FAILURE = Kind("FAILURE", p.Failed)
+    IN_DOUBT = Kind("IN_DOUBT", p.Doubt)
+    SKIPPED = Kind("SKIPPED", p.Outcome)
+    TIMER_SET = Kind("TIMER_SET", p.Timer)
+
+    # Its questions. Any process may write the last three.
+    QUESTION = Kind("QUESTION", p.Asked)
+    QUESTION_WITHDRAWN = Kind("QUESTION_WITHDRAWN", p.AboutQuestion)
+    ANSWER = Kind("ANSWER", p.Answered)
+    ANSWER_REFUSED = Kind("ANSWER_REFUSED", p.Refusal)
+    CANCEL_REQUESTED = Kind("CANCEL_REQUESTED", p.Channel)
+
+
+SIGNALS = frozenset[str]({EventType.ANSWER, EventType.CANCEL_REQUESTED})
+FROM_OUTSIDE = SIGNALS | {EventType.ANSWER_REFUSED}
+FINAL_EVENTS = {
+    "succeeded": EventType.RUN_SUCCEEDED,
+    "failed": EventType.RUN_FAILED,
+    "cancelled": EventType.RUN_CANCELLED,
+}
+
+Handler = Callable[[S, Address, P], None]
+
+
+class _Readable(Protocol[P_co]):
+    def read(self, event: Entry) -> P_co: ...
+
+
+def on(*kinds: _Readable[P]) -> Callable[[Handler[S, P]], Handler[S, P]]:
+    """Marks the method of a `Fold` that these events go to. mypy holds it to their payload."""
+
+    def mark(handler: Handler[S, P]) -> Handler[S, P]:
+        vars(handler)["kinds"] = kinds
+        return handler
+
+    return mark
+
+
+class Fold:
+    """State that only events change, so it is the same whether they come live or from the log."""
+
+    __slots__ = ()
+    handlers: ClassVar[dict[str, Handler[Any, Any]]]
+
+    def __init_subclass__(cls) -> None:
+        cls.handlers = {kind: each for each in vars(cls).values() for kind in getattr(each, "kinds", ())}
+
+    def apply(self, type: str, address: Address, payload: Payload) -> None:
+        if handler := self.handlers.get(type):
+            handler(self, address, payload)

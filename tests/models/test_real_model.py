@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from paws.validator.judge import judge
+from paws.runtime.judge import judge
 from paws_common.models.completion import ModelError, complete
 from paws_common.places import Places
 from paws_extensions.llm.server import server

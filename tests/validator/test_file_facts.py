@@ -11,7 +11,7 @@ import pytest
 import typst
 from PIL import Image, ImageDraw
 
-from paws.validator.file_facts import describe_file, inspect_file, thumbnail
+from paws.runtime.file_facts import describe_file, inspect_file, thumbnail
 from paws_common.media import readers
 from paws_common.media.measures import MediaInfo, measure
 from paws_schemas.facts import FileQuery

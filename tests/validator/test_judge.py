@@ -4,7 +4,7 @@ import re
 import pytest
 from PIL import Image
 
-from paws.validator.judge import judge
+from paws.runtime.judge import judge
 from paws_common.places import Places
 from paws_schemas.facts import JudgeQuery
 from tests.support.media_samples import BLACK, drawing, ffmpeg, one_after_another

@@ -1,130 +1,188 @@
-"""The parts of a USE or RUN step around the sending itself: recalling, reusing, checking and concluding."""
+"""The phases of a USE or RUN step. `executor_engine` takes each attempt through them."""
 
-from dataclasses import asdict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from typing import Any
 
 from paws.executor.escalation import as_seconds, escalate
 from paws.executor.limits import stay_within_limits
-from paws.executor.outcomes import Failure, Output, Settled
-from paws.executor.remedies import BAD_ARGUMENTS, Arguments, Attempt
-from paws.executor.reuse import short_hash
-from paws.executor.step_context import Here
+from paws.executor.outcomes import Failure, Final, Output
+from paws.executor.remedies import BAD_ARGUMENTS, Arguments, Attempt, Remedies
+from paws.executor.reuse import Fingerprint, hash_of, pick, short_hash
+from paws.executor.step_context import StepContext
+from paws.executor.tool_call import CallSpec, Sender
 from paws.validator.validator import validate_step
 from paws_aol.conditions import needs_judge
 from paws_aol.evaluate import EvaluationError, evaluate
-from paws_aol.plan import Call, Undo
+from paws_aol.plan import Call, ToolName, Undo
 from paws_aol.unparse import show_condition
-from paws_schemas.events import EventType, Payload
+from paws_schemas.events import EventType
+from paws_schemas.payloads import Outcome, UndoCall
 from paws_schemas.replies import Decision
 
 _ABOUT_AN_ANSWER: tuple[Decision, ...] = ("approve", "answer", "skip", "replan", "reject")
 _CARRIED_OVER = ("tool", "value", "files", "skipped", "repeatable", "edited")
 
+Result = Output | Final | Failure
 
-def bind(here: Here, call: Call, value: Any) -> None:
+
+@dataclass(slots=True)
+class Prepared:
+    """An attempt with its arguments worked out, or with why they could not be."""
+
+    arguments: dict[str, Any]
+    timeout: float | None = None
+    failure: Failure | None = None
+
+
+RunSubPlan = Callable[[StepContext, Call, Attempt, Prepared], Awaitable[Result]]
+
+
+class CallStep:
+    """Owns what lasts from one attempt of a call to the next: its fingerprint, its remedies and its last output."""
+
+    def __init__(self, ctx: StepContext, call: Call) -> None:
+        self._ctx, self._call = ctx, call
+        self._remedies = Remedies(ctx, call)
+        self._checks = short_hash("\n".join(map(show_condition, call.checks))) if call.checks else ""
+        self._key = Fingerprint()
+        self._output: Output | None = None
+        self._keys_in_doubt: dict[str, str | None] = {}
+
+    def first_attempt(self) -> Attempt:
+        return self._remedies.first_attempt()
+
+    async def observe(self, attempt: Attempt) -> Prepared:
+        """Look at the names given so far, and at any fact that the arguments need."""
+        ctx, timeout, slot = self._ctx, self._call.timeout, f"arguments:{attempt.number}"
+        try:
+            arguments = await ctx.compute(slot, attempt.arguments.resolve, attempt.names)
+            return Prepared(
+                arguments, as_seconds(await ctx.compute(slot, partial(evaluate, timeout))) if timeout else None
+            )
+        except EvaluationError as error:
+            failure = Failure("call", BAD_ARGUMENTS, f"Its arguments could not be worked out. {error}")
+            return Prepared({"": failure.message}, failure=failure)
+
+    def orient(self, attempt: Attempt, prepared: Prepared) -> Output | Failure | None:
+        """Place the attempt in the run's history. Gives its result, if the log has one."""
+        self._key = self._key or self._ctx.run.files.key(str(self._call.target), prepared.arguments)
+        self._output, failure = recall(self._ctx, attempt.number)
+        return failure or self._output
+
+    def decide(self, attempt: Attempt, prepared: Prepared) -> Result | None:
+        """None means to act. Otherwise an earlier plan or run made this same call, or it cannot be made."""
+        ctx = self._ctx
+        prior = ctx.run.journal.prior.outcomes.get(ctx.address) if attempt.number == 1 else None
+        if not prior or "doubt" in prior.outcome or 1 in ctx.past.attempts or not isinstance(attempt.target, ToolName):
+            return prepared.failure
+        outcome = prior.outcome
+        if not ctx.run.files.matches(self._key, outcome, prepared.arguments):
+            return prepared.failure
+        payload = pick(outcome, _CARRIED_OVER) | {"reused": True}
+        if prior.inherited:
+            payload["inherited"] = True
+        if outcome.get("skipped") or outcome.get("checks", "") == self._checks:
+            return prepared.failure if "refused" in outcome else Final(payload)
+        return Output(payload | {"attempt": 1}, outcome.get("repeatable", False))
+
+    async def act(self, attempt: Attempt, prepared: Prepared, run_sub_plan: RunSubPlan) -> Result:
+        call, tool, doubts = self._call, attempt.target, self._keys_in_doubt
+        if not isinstance(tool, ToolName):
+            return await run_sub_plan(self._ctx, call, attempt, prepared)
+        spec = CallSpec(
+            attempt.number,
+            tool,
+            prepared.arguments,
+            self._ctx.frame.rights.get(tool.extension),
+            self._key,
+            prepared.timeout,
+            call.needs_approval,
+            call.safe_to_repeat and tool == call.target,
+            doubts.get(hash_of([str(tool), prepared.arguments])) if doubts else None,
+        )
+        return await Sender(self._ctx, spec).attempt()
+
+    async def verify(self, attempt: Attempt, result: Result) -> Final | Failure:
+        if not isinstance(result, Output):
+            return result
+        ctx, call, self._output = self._ctx, self._call, result
+        bind(ctx, call, result.payload["value"])
+        if not call.checks and not call.undo:
+            return Final(result.payload)
+        if not ctx.past.attempt(attempt.number).observation:
+            ctx.unlogged = result.payload | {"key": self._key, "checks": self._checks, "repeatable": result.repeatable}
+        if any(map(needs_judge, call.checks)):
+            ctx.log_output()
+            await stay_within_limits(ctx, calling=False)
+        objection = await validate_step(call.checks, partial(ctx.compute, f"checks:{attempt.number}"))
+        if not objection:
+            return Final(result.payload)
+        ctx.log_output()
+        code = "validation_failed" if objection.kind == "validation" else "judge_unsure"
+        return Failure(objection.kind, code, objection.feedback, result.repeatable, line=objection.line)
+
+    async def log(self, attempt: Attempt, prepared: Prepared, result: Final | Failure) -> Attempt | None:
+        """Record how the attempt came out. Gives the next one, if the remedies call for it."""
+        ctx, call = self._ctx, self._call
+        if isinstance(result, Failure):
+            self._keys_in_doubt[hash_of([str(attempt.target), prepared.arguments])] = result.key_in_doubt
+            if not ctx.past.attempt(attempt.number).failure:
+                ctx.log(EventType.FAILURE(result.dump(attempt.number)))
+            bind(ctx, call, self._output.payload["value"] if self._output else None)
+            following = await self._remedies.after(attempt, result, self._output)
+            if isinstance(following, Attempt):
+                return following
+            result = following
+        outcome = (await self._vetted(result.payload) if result.answered else result.payload) | {"key": self._key}
+        bind(ctx, call, outcome["value"])
+        if call.checks:
+            outcome["checks"] = self._checks
+        # An effect that came from an earlier run is that run's, and stays when this one fails.
+        if call.undo and not outcome.get("skipped") and not outcome.get("inherited"):
+            outcome["undo"] = await _undo_call(ctx, call.undo)
+        ctx.finish(outcome)
+        return None
+
+    async def _vetted(self, given: Outcome) -> Outcome:
+        """A person stands in for the judge, but a slip in what they typed must not pass the plain checks unseen."""
+        ctx, checks = self._ctx, [check for check in self._call.checks if not needs_judge(check)]
+        for number in count(1):
+            bind(ctx, self._call, given["value"])
+            if not (objection := await validate_step(checks, partial(ctx.compute, f"answer:{number}"))):
+                break
+            message = f"{ctx.title}: the value that was given fails a check. {objection.feedback}"
+            details = {"code": "validation_failed", "error": objection.feedback, "output": given["value"]}
+            answer = await escalate(ctx, f"answer:{number}", message, _ABOUT_AN_ANSWER, details)
+            if answer["decision"] == "skip":
+                return {"skipped": True, "value": None}
+            if answer["decision"] == "approve":
+                break
+            given = given | {"value": answer.get("value")}
+        return given
+
+
+def bind(ctx: StepContext, call: Call, value: Any) -> None:
     if call.save_as:
-        here.scope[call.save_as.name] = value
+        ctx.scope[call.save_as.name] = value
 
 
-async def work_out_call(here: Here, call: Call, attempt: Attempt) -> tuple[dict[str, Any], float | None] | Failure:
-    """The attempt's arguments and timeout."""
-    slot = f"arguments:{attempt.number}"
-    try:
-        arguments = await here.settle(slot, attempt.arguments.settle, attempt.names)
-        timeout = as_seconds(await here.settle(slot, partial(evaluate, call.timeout))) if call.timeout else None
-    except EvaluationError as error:
-        return Failure("call", BAD_ARGUMENTS, f"Its arguments could not be worked out. {error}")
-    return arguments, timeout
-
-
-def recall(here: Here, number: int) -> tuple[Output | None, Failure | None]:
+def recall(ctx: StepContext, number: int) -> tuple[Output | None, Failure | None]:
     """What the log already holds of an attempt."""
-    past = here.past.attempts.get(number)
-    if not past:
+    if not (past := ctx.past.attempts.get(number)):
         return None, None
     output = Output(past.observation, past.observation.get("repeatable", False)) if past.observation else None
     return output, Failure.load(past.failure) if past.failure else None
 
 
-def find_reusable(here: Here, call: Call, key: str, arguments: dict[str, Any]) -> Output | Settled | None:
-    """What this same call gave under an earlier plan or run. If the checks differ, it must face them."""
-    earlier = here.run.journal.earlier.get(here.address)
-    if not earlier or "doubt" in earlier.outcome or 1 in here.past.attempts:
-        return None
-    outcome = earlier.outcome
-    if not here.run.contents.matches(key, outcome["key"], arguments):
-        return None
-    payload = {name: outcome[name] for name in _CARRIED_OVER if name in outcome}
-    payload["reused"] = True
-    if earlier.inherited:
-        payload["inherited"] = True
-    if outcome.get("skipped") or outcome.get("checks", "") == _signature(call):
-        return None if "refused" in outcome else Settled(payload)
-    return Output({**payload, "attempt": 1}, outcome.get("repeatable", False))
-
-
-async def verify(here: Here, call: Call, number: int, output: Output, key: str) -> Failure | None:
-    bind(here, call, output.payload["value"])
-    if not call.checks and not call.undo:
-        return None
-    if not (number in here.past.attempts and here.past.attempts[number].observation):
-        here.unlogged = {**output.payload, "key": key, "checks": _signature(call), "repeatable": output.repeatable}
-    if any(needs_judge(check) for check in call.checks):
-        here.log_output()
-        await stay_within_limits(here, calling=False)
-    objection = await validate_step(call.checks, partial(here.settle, f"checks:{number}"))
-    if not objection:
-        return None
-    here.log_output()
-    code = "validation_failed" if objection.kind == "validation" else "judge_unsure"
-    return Failure(objection.kind, code, objection.feedback, output.repeatable, line=objection.line)
-
-
-async def vet_answer(here: Here, call: Call, settled: Settled) -> Settled:
-    """A person stands in for the judge, but a slip in what they typed must not pass the plain checks unseen."""
-    checks = [check for check in call.checks if not needs_judge(check)]
-    for number in count(1):
-        bind(here, call, settled.payload["value"])
-        if not (objection := await validate_step(checks, partial(here.settle, f"answer:{number}"))):
-            break
-        message = f"{here.title}: the value that was given fails a check. {objection.feedback}"
-        details = {"code": "validation_failed", "error": objection.feedback, "output": settled.payload["value"]}
-        answer = await escalate(here, f"answer:{number}", message, _ABOUT_AN_ANSWER, details)
-        if answer["decision"] == "skip":
-            return Settled({"skipped": True, "value": None})
-        if answer["decision"] == "approve":
-            break
-        settled = Settled({**settled.payload, "value": answer.get("value")})
-    return settled
-
-
-def log_failure(here: Here, number: int, failure: Failure) -> None:
-    told = {name: value for name, value in asdict(failure).items() if value is not None and value is not False}
-    here.log(EventType.FAILURE, {"attempt": number, **told})
-
-
-async def conclude(here: Here, call: Call, payload: Payload, key: str) -> None:
-    bind(here, call, payload["value"])
-    outcome = {**payload, "key": key}
-    if call.checks:
-        outcome["checks"] = _signature(call)
-    # An effect that came from an earlier run is that run's, and stays when this one fails.
-    if call.undo and not payload.get("skipped") and not payload.get("inherited"):
-        outcome = {**outcome, "undo": await _undo_call(here, call.undo)}
-    here.finish(outcome)
-
-
-async def _undo_call(here: Here, undo: Undo) -> Payload:
+async def _undo_call(ctx: StepContext, undo: Undo) -> UndoCall:
     """Worked out now and logged, so that undoing needs neither this plan nor its names."""
-    tool = undo.tool
-    call = {"extension": tool.extension, "tool": tool.tool, "access": here.frame.rights.get(tool.extension)}
+    extension = undo.tool.extension
+    call = UndoCall(extension=extension, tool=undo.tool.tool, access=ctx.frame.rights.get(extension), line=undo.line)
     try:
-        return {**call, "line": undo.line, "arguments": await here.settle("undo", Arguments.of(undo.arguments).settle)}
+        call["arguments"] = await ctx.compute("undo", Arguments.of(undo.arguments).resolve)
     except EvaluationError as error:
-        return {**call, "line": undo.line, "error": f"Its arguments could not be worked out. {error}"}
-
-
-def _signature(call: Call) -> str:
-    return short_hash("\n".join(show_condition(check) for check in call.checks)) if call.checks else ""
+        call["error"] = f"Its arguments could not be worked out. {error}"
+    return call

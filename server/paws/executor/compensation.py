@@ -3,37 +3,38 @@
 from collections import Counter
 from itertools import count
 
-from paws.executor.calls import log_failure, recall
-from paws.executor.journal import STOPPED_IN_FLIGHT
+from paws.executor.calls import recall
 from paws.executor.outcomes import Failure
+from paws.executor.past import STOPPED_IN_FLIGHT
 from paws.executor.remedies import FIRST_PAUSE_SECONDS, OWN_RETRIES
+from paws.executor.reuse import Fingerprint
 from paws.executor.run import Run
 from paws.executor.scheduler import Halt
-from paws.executor.step_context import Here
-from paws.executor.tool_call import Order, Sending, call_off_remote_calls
+from paws.executor.step_context import StepContext
+from paws.executor.tool_call import CallSpec, Sender, call_off_remote_calls
 from paws_aol.plan import Finish, Step, ToolName
-from paws_schemas.events import FINAL_EVENTS, UNDO_PREFIX, EventType, Payload
+from paws_schemas.events import FINAL_EVENTS, EventType
+from paws_schemas.payloads import Error, UndoCall
 
 MOST_NOTES = 10
 
 
-def begin_ending(run: Run, state: str, error: Payload) -> None:
-    run.log(EventType.RUN_ENDING, None, {"state": state, "error": error, "last_cancel": run.inbox.last_cancel})
+def begin_ending(run: Run, state: str, error: Error) -> None:
+    run.log(EventType.RUN_ENDING({"state": state, "error": error, "last_cancel": run.inbox.last_cancel}))
 
 
-async def finish_ending(top: Here) -> None:
+async def finish_ending(top: StepContext) -> None:
     run, journal = top.run, top.run.journal
     assert journal.ending
-    run.undoing, run.left = True, journal.left
+    run.undoing, run.left = True, journal.spending.steps_left
     await call_off_remote_calls(run)
     notes = _note_doubts(run)
     seen: Counter[str] = Counter()
     undone: list[str] = []
-    for address, undo in reversed(journal.undos):
+    for address, undo in journal.undos.due[::-1]:
         seen[address] += 1
-        where = f"{UNDO_PREFIX}{address}" + (f"#{seen[address]}" if seen[address] > 1 else "")
-        here = top.at(Step("undo", f"Undo step {address}", Finish(), line=undo["line"]), where)
-        if problem := await _undo(here, undo):
+        ctx = top.at(Step("undo", f"Undo step {address}", Finish(), line=undo["line"]), address.undo(seen[address]))
+        if problem := await _undo(ctx, undo):
             notes.append(f"Step {address} was not undone: {problem}")
         else:
             undone.append(address)
@@ -44,46 +45,49 @@ async def finish_ending(top: Here) -> None:
         notes.append(f"Steps undone: {', '.join(undone[:MOST_NOTES])}{more}.")
     error = journal.ending["error"]
     error = {**error, "message": "\n".join([error["message"], *notes])}
-    run.log(FINAL_EVENTS[journal.ending["state"]], None, {"error": error})
+    run.log(FINAL_EVENTS[journal.ending["state"]]({"error": error}))
 
 
 def _note_doubts(run: Run) -> list[str]:
     notes = []
     for address, step in run.journal.steps.items():
-        attempt = step.unsettled()
-        if attempt and attempt.start and not address.startswith(UNDO_PREFIX):
+        attempt = step.unresolved()
+        if attempt and attempt.start and not address.undoes:
             if attempt.in_flight:
                 run.log(
-                    EventType.IN_DOUBT, address, {"attempt": attempt.start["attempt"], "message": STOPPED_IN_FLIGHT}
+                    EventType.IN_DOUBT({"attempt": attempt.start["attempt"], "message": STOPPED_IN_FLIGHT}), address
                 )
             notes.append(f"Step {address} ({attempt.start['tool']}) may or may not have taken effect.")
     return notes
 
 
-async def _undo(here: Here, undo: Payload) -> str:
+async def _undo(ctx: StepContext, undo: UndoCall) -> str:
     """Says why not, where the call could not be made. One that fails must not keep the others from being made."""
     if "error" in undo:
-        return str(undo["error"])
-    outcome = here.past.outcome
+        return undo["error"]
+    outcome = ctx.past.outcome
     for number in count(1):
         if outcome:
             break
-        _, failure = recall(here, number)
+        _, failure = recall(ctx, number)
         if not failure:
-            order = Order(number, ToolName(undo["extension"], undo["tool"]), undo["arguments"], undo["access"], "")
+            spec = CallSpec(
+                number, ToolName(undo["extension"], undo["tool"]), undo["arguments"], undo["access"], Fingerprint()
+            )
             try:
-                result = await Sending(here, order).attempt()
+                result = await Sender(ctx, spec).attempt()
             except Halt:
-                if here.run.halted:
+                if ctx.run.halted:
                     raise
                 return "the question about it was rejected."
             if not isinstance(result, Failure):
                 outcome = result.payload
-                here.log(EventType.SKIPPED if outcome.get("skipped") else EventType.SUCCESS, outcome)
+                ctx.log((EventType.SKIPPED if outcome.get("skipped") else EventType.SUCCESS)(outcome))
                 break
-            log_failure(here, number, failure := result)
+            failure = result
+            ctx.log(EventType.FAILURE(failure.dump(number)))
         if not failure.repeatable or number > OWN_RETRIES.times:
             return failure.message
         pause = max(FIRST_PAUSE_SECONDS * number, failure.retry_after or 0)
-        await here.sleep(f"pause:{number + 1}", pause, here.description, number + 1)
+        await ctx.sleep(f"pause:{number + 1}", pause, ctx.description, number + 1)
     return "it was skipped." if outcome and outcome.get("skipped") else ""

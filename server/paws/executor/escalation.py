@@ -4,13 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any, TypeVar
 
+from paws.executor.questions import QuestionSpec
 from paws.executor.revising import replan_as_told
-from paws.executor.step_context import NO_NAMES, Asking, Here
+from paws.executor.step_context import NO_NAMES, StepContext
 from paws_aol.conditions import decide
 from paws_aol.evaluate import Environment, EvaluationError, evaluate
 from paws_aol.expressions import Condition, Value
 from paws_aol.values import as_text
-from paws_schemas.events import Payload
+from paws_common.text import truncate
+from paws_schemas.payloads import Answered, Json
 from paws_schemas.replies import Decision
 
 T = TypeVar("T")
@@ -20,18 +22,17 @@ EVERY_DECISION: tuple[Decision, ...] = ("retry", "approve", "answer", "skip", "r
 NOTHING_TO_KEEP: tuple[Decision, ...] = ("retry", "answer", "skip", "replan", "reject")
 
 
-async def escalate(here: Here, slot: str, message: str, options: Sequence[Decision], details: Payload) -> Payload:
+async def escalate(ctx: StepContext, slot: str, message: str, options: Sequence[Decision], details: Json) -> Answered:
     """Ask what to do about a failure. `replan` and `reject` halt the run; any other answer is the caller's to use."""
-    if len(message) > MESSAGE_CHARACTERS:
-        message = f"{message[:MESSAGE_CHARACTERS]}… (the log has the rest)"
-    answer = await here.ask(slot, Asking("escalation", message, options, {"line": here.line, **details}))
+    message = truncate(message, MESSAGE_CHARACTERS, "… (the log has the rest)")
+    answer = await ctx.ask(slot, QuestionSpec("escalation", message, options, {"line": ctx.line, **details}))
     if answer["decision"] == "replan":
-        await replan_as_told(here, slot, message, answer)
+        await replan_as_told(ctx, slot, message, answer)
     return answer
 
 
 async def work_out(
-    here: Here,
+    ctx: StepContext,
     slot: str,
     compute: Callable[[Environment], Any],
     shape: Callable[[Any], T],
@@ -39,30 +40,30 @@ async def work_out(
     names: Mapping[str, Any] = NO_NAMES,
 ) -> T:
     """Compute a value and give it its `shape`. If that fails, a person may supply it, or skip for `skipped`."""
-    answer: Payload = {}
+    answer: Answered | None = None
     for number in count(1):
         try:
-            if answer.get("decision") == "answer":
+            if answer and answer["decision"] == "answer":
                 return shape(answer.get("value"))
-            return shape(await here.settle(f"{slot}:{number}", compute, names))
+            return shape(await ctx.compute(f"{slot}:{number}", compute, names))
         except EvaluationError as error:
-            message, details = f"{here.title}: {error}", {"code": error.code, "error": str(error)}
-        answer = await escalate(here, f"{slot}:{number}", message, NOTHING_TO_KEEP, details)
+            message, details = f"{ctx.title}: {error}", {"code": error.code, "error": str(error)}
+        answer = await escalate(ctx, f"{slot}:{number}", message, NOTHING_TO_KEEP, details)
         if answer["decision"] == "skip":
             break
     return skipped
 
 
-async def value_of(here: Here, slot: str, value: Value, *, lenient: bool = False) -> Any:
-    return await work_out(here, slot, lambda view: evaluate(value, view, lenient=lenient), as_it_is, None)
+async def value_of(ctx: StepContext, slot: str, value: Value, *, lenient: bool = False) -> Any:
+    return await work_out(ctx, slot, lambda view: evaluate(value, view, lenient=lenient), as_it_is, None)
 
 
-async def holds(here: Here, slot: str, condition: Condition) -> bool:
-    return await work_out(here, slot, lambda view: decide(condition, view).holds, _as_truth, False)
+async def holds(ctx: StepContext, slot: str, condition: Condition) -> bool:
+    return await work_out(ctx, slot, lambda view: decide(condition, view).holds, _as_truth, False)
 
 
-async def text_of(here: Here, slot: str, value: Value) -> str:
-    return await work_out(here, slot, lambda view: evaluate(value, view), as_text, "")
+async def text_of(ctx: StepContext, slot: str, value: Value) -> str:
+    return await work_out(ctx, slot, lambda view: evaluate(value, view), as_text, "")
 
 
 def as_it_is(value: Any) -> Any:

@@ -4,139 +4,146 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, assert_never
 
 from paws.executor.escalation import as_seconds, escalate, holds, value_of, work_out, wrong_shape
-from paws.executor.scheduler import Halt, Strand
+from paws.executor.scheduler import Fiber, Halt
 from paws.executor.shapes import names_given, weight
-from paws.executor.step_context import Here
+from paws.executor.step_context import StepContext
 from paws_aol.evaluate import evaluate
 from paws_aol.plan import Loop, Step
 from paws_aol.unparse import show_condition
 from paws_schemas.replies import Decision
 
-RunSteps = Callable[[Here, Sequence[Step]], Awaitable[None]]
+RunSteps = Callable[[StepContext, Sequence[Step]], Awaitable[None]]
 
-ROUNDS_BETWEEN_BREATHS = 100  # a loop that calls nothing would otherwise keep the event loop to itself
+ROUNDS_BETWEEN_YIELDS = 100  # a loop that calls nothing would otherwise keep the event loop to itself
 _WHEN_EXHAUSTED: tuple[Decision, ...] = ("retry", "approve", "skip", "replan", "reject")
 
 
-class Looping:
-    def __init__(self, here: Here, loop: Loop, run_steps: RunSteps) -> None:
-        self._here, self._loop, self._run_steps = here, loop, run_steps
+class LoopRunner:
+    """Runs the rounds of one loop, and owns what they collect."""
+
+    def __init__(self, ctx: StepContext, loop: Loop, run_steps: RunSteps) -> None:
+        self._ctx, self._loop, self._run_steps = ctx, loop, run_steps
         self._weight = weight(loop.steps)
         self._items: Sequence[Any] = ()
         self._out_of_time = False
         self._collected: list[list[Any]] = [[] for _ in loop.collects]
 
     async def run(self) -> None:
-        here, loop = self._here, self._loop
-        here.frame.expect(-self._weight)
+        ctx, loop = self._ctx, self._loop
+        ctx.frame.expect(-self._weight)
         if loop.kind != "for each":
-            here.scope.update(dict.fromkeys(names_given(loop.steps)))
+            ctx.scope.update(dict.fromkeys(names_given(loop.steps)))
             if loop.numbered:
-                here.scope[loop.numbered.name] = None
+                ctx.scope[loop.numbered.name] = None
         for carry in loop.carries:
-            here.scope[carry.name.name] = await value_of(here, f"first {carry.name.name}", carry.first)
+            ctx.scope[carry.name.name] = await value_of(ctx, f"first {carry.name.name}", carry.first)
         over = partial(evaluate, loop.over)
-        if loop.kind == "up to duration":
-            await self._until(await work_out(here, "over", over, as_seconds, 0))
-        elif loop.kind == "up to times":
-            await self._until(await work_out(here, "over", over, _as_count, 0))
-        elif loop.kind == "times":
-            await self._all(await work_out(here, "over", over, _as_count, 0))
-        else:
-            self._items = await work_out(here, "over", over, _as_list, [])
-            await self._all(len(self._items))
+        match loop.kind:
+            case "up to duration":
+                await self._until(await work_out(ctx, "over", over, as_seconds, 0))
+            case "up to times":
+                await self._until(await work_out(ctx, "over", over, _as_count, 0))
+            case "times":
+                await self._all(await work_out(ctx, "over", over, _as_count, 0))
+            case "for each":
+                self._items = await work_out(ctx, "over", over, _as_list, [])
+                await self._all(len(self._items))
+            case _:
+                assert_never(loop.kind)
         for collect, values in zip(loop.collects, self._collected, strict=True):
-            here.scope[collect.name.name] = values
+            ctx.scope[collect.name.name] = values
 
     async def _all(self, rounds: int) -> None:
-        here, loop = self._here, self._loop
-        here.frame.expect(rounds * self._weight)
-        seats = await work_out(here, "seats", partial(evaluate, loop.at_a_time), _as_seats, 1) if loop.at_a_time else 1
-        if seats > 1:
-            await self._together(rounds, seats)
+        ctx, loop = self._ctx, self._loop
+        ctx.frame.expect(rounds * self._weight)
+        permits = (
+            await work_out(ctx, "seats", partial(evaluate, loop.at_a_time), _as_permits, 1) if loop.at_a_time else 1
+        )
+        if permits > 1:
+            await self._together(rounds, permits)
             return
         for position in range(1, rounds + 1):
             if await self._in_turn(position):
-                here.frame.expect((position - rounds) * self._weight)
+                ctx.frame.expect((position - rounds) * self._weight)
                 return
 
     async def _until(self, allowance: float) -> None:
         """REPEAT UP TO, where the allowance is in rounds or seconds. A person may grant as much again."""
-        here, loop, position = self._here, self._loop, 0
+        ctx, loop, position = self._ctx, self._loop, 0
         timed = loop.kind == "up to duration"
         for grant in count(1):
-            start = here.once(f"start:{grant}", here.run.ports.clock.now()) if timed else position
+            start = ctx.once(f"start:{grant}", ctx.run.ports.clock.now()) if timed else position
             while timed or position < start + allowance:
                 position += 1
-                here.frame.expect(self._weight)
+                ctx.frame.expect(self._weight)
                 if await self._in_turn(position, start + allowance if timed else None):
                     return
                 if timed and self._out_of_time:
                     break
             assert loop.until
             message = (
-                f"{here.title}: `UNTIL {show_condition(loop.until)}` still does not hold after {position} rounds. "
+                f"{ctx.title}: `UNTIL {show_condition(loop.until)}` still does not hold after {position} rounds. "
                 "`retry` allows as much again; `approve` or `skip` goes on with what there is."
             )
             details = {"code": "until_never_held", "rounds": position}
-            if (await escalate(here, f"exhausted:{grant}", message, _WHEN_EXHAUSTED, details))["decision"] != "retry":
+            if (await escalate(ctx, f"exhausted:{grant}", message, _WHEN_EXHAUSTED, details))["decision"] != "retry":
                 return
 
     async def _in_turn(self, position: int, deadline: float | None = None) -> bool:
         """Run one round. True if its UNTIL holds."""
-        here, loop = self._here, self._loop
+        ctx, loop = self._ctx, self._loop
         self._check_halt()
-        if position % ROUNDS_BETWEEN_BREATHS == 0:
-            await here.run.flush()
+        if position % ROUNDS_BETWEEN_YIELDS == 0:
+            await ctx.run.flush()
             await asyncio.sleep(0)
-        scope = dict(here.scope) if loop.kind == "for each" else here.scope
-        end, values = await self._round(here.strand, scope, position)
+        scope = dict(ctx.scope) if loop.kind == "for each" else ctx.scope
+        end, values = await self._round(ctx.fiber, scope, position)
         self._keep(values)
         carried = {
             carry.name.name: await value_of(end, f"next {carry.name.name}", carry.next, lenient=True)
             for carry in loop.carries
         }
         scope.update(carried)
-        here.scope.update(carried)
+        ctx.scope.update(carried)
         if not loop.until:
             return False
         end.scope = scope | {each.name.name: kept for each, kept in zip(loop.collects, self._collected, strict=True)}
         if await holds(end, "until", loop.until):
             return True
         if deadline is not None:
-            self._out_of_time = end.once("out of time", here.run.ports.clock.now() >= deadline)
+            self._out_of_time = end.once("out of time", ctx.run.ports.clock.now() >= deadline)
         return False
 
-    async def _together(self, rounds: int, seats: int) -> None:
-        here, loop = self._here, self._loop
+    async def _together(self, rounds: int, permits: int) -> None:
+        ctx, loop = self._ctx, self._loop
         finished: dict[int, list[Any]] = {}
-        outer = dict(here.scope)
+        outer = dict(ctx.scope)
 
-        async def one(position: int, strand: Strand) -> None:
+        async def one(position: int, fiber: Fiber) -> None:
             scope = dict(outer)
-            _, values = await self._round(strand, scope, position)
+            _, values = await self._round(fiber, scope, position)
             if values:
                 finished[position] = values
             if position == rounds and loop.kind != "for each":
                 names = [*names_given(loop.steps), *([loop.numbered.name] if loop.numbered else [])]
-                here.scope.update({name: scope.get(name) for name in names})
+                ctx.scope.update({name: scope.get(name) for name in names})
 
-        jobs: Iterator[Callable[[Strand], Awaitable[None]]] = (partial(one, each) for each in range(1, rounds + 1))
-        await here.strand.fork(jobs, seats, self._check_halt)
+        jobs: Iterator[Callable[[Fiber], Awaitable[None]]] = (partial(one, each) for each in range(1, rounds + 1))
+        await ctx.fiber.fork(jobs, permits, self._check_halt)
         for position in sorted(finished):
             self._keep(finished[position])
 
-    async def _round(self, strand: Strand, scope: dict[str, Any], position: int) -> tuple[Here, list[Any]]:
+    async def _round(self, fiber: Fiber, scope: dict[str, Any], position: int) -> tuple[StepContext, list[Any]]:
         """Gives the place where the round ends, and what it collects."""
-        loop, step = self._loop, self._here.step
+        loop, step = self._loop, self._ctx.step
         if loop.item:
             scope[loop.item.name] = self._items[position - 1]
         if loop.numbered:
             scope[loop.numbered.name] = position
-        inside = self._here.branch(strand, scope, position)
+        inside = self._ctx.branch(fiber, scope, position)
         await self._run_steps(inside, loop.steps)
         assert step
         end, values = inside.at(step), []
@@ -153,8 +160,8 @@ class Looping:
 
     def _check_halt(self) -> None:
         """A replay goes on through a stopped plan while the log has more, since its results may need those names."""
-        run = self._here.run
-        if run.halted or (self._here.frame.stopping and not run.journal.steps):
+        run = self._ctx.run
+        if run.halted or (self._ctx.frame.stopping and not run.journal.steps):
             raise Halt
 
 
@@ -171,5 +178,5 @@ def _as_count(value: Any) -> int:
     return int(value)
 
 
-def _as_seats(value: Any) -> int:
+def _as_permits(value: Any) -> int:
     return max(1, _as_count(value))

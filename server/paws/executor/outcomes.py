@@ -1,31 +1,31 @@
 """How one attempt of a call can come out."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, cast
 
-from paws_schemas.events import Payload
+from paws_schemas.payloads import Failed, FailureKind, Outcome
 
 
 @dataclass(slots=True)
 class Output:
     """Something to check. `payload` is what the log will hold of it."""
 
-    payload: Payload
+    payload: Outcome
     repeatable: bool = False
 
 
 @dataclass(slots=True)
-class Settled:
+class Final:
     """The step's final outcome, by a person's word, a remedy or reuse. No remedy applies to it."""
 
-    payload: Payload
+    payload: Outcome
     answered: bool = False
     """A person gave the value, and has yet to see what the checks make of it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    kind: Literal["call", "validation", "unsure"]
+    kind: FailureKind
     code: str
     message: str
     repeatable: bool = False
@@ -37,5 +37,10 @@ class Failure:
     """The idempotency key of a sending that may have taken effect. The same call again must carry the same key."""
 
     @classmethod
-    def load(cls, payload: Payload) -> "Failure":
-        return cls(**{name: payload[name] for name in cls.__match_args__ if name in payload})
+    def load(cls, failed: Failed) -> "Failure":
+        fields: dict[str, Any] = {name: value for name, value in failed.items() if name in cls.__match_args__}
+        return cls(**fields)
+
+    def dump(self, attempt: int) -> Failed:
+        told = {name: value for name, value in asdict(self).items() if value is not None and value is not False}
+        return cast(Failed, {"attempt": attempt, **told})

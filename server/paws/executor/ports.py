@@ -7,14 +7,14 @@ from typing import Any, Protocol
 
 from paws.security.security import Entitlement
 from paws.state.stored_plan import StoredPlan
-from paws.state.workspace import FileEntry
 from paws.validator.validator import Feedback
 from paws_aol.plan import ToolName, WorkflowPlan
 from paws_schemas.calls import ExecutionResult, ToolCall
 from paws_schemas.catalog import Access, ToolSpec
 from paws_schemas.errors import StoreError
-from paws_schemas.events import Entry, EventType, Payload
+from paws_schemas.events import Entry, Record
 from paws_schemas.facts import Fact, FileQuery, JudgeQuery
+from paws_schemas.payloads import FileEntry, Json, Resource, StateZero
 
 
 class Log(Protocol):
@@ -23,13 +23,13 @@ class Log(Protocol):
     workspace: Path
 
     def listen(self, on_signal: Callable[[Entry], None], on_failure: Callable[[StoreError], None]) -> None: ...
-    def append_event(self, type: EventType, step: str | None, payload: Payload) -> None: ...
+    def append_event(self, type: str, step: str | None, payload: Json) -> None: ...
     async def flush(self) -> None: ...
     async def rest(self, *, held: bool) -> bool: ...
     def replay(self) -> AsyncIterator[list[Entry]]: ...
 
 
-class Line(Protocol):
+class Lease(Protocol):
     """An extension that is ready to take one call."""
 
     async def send(self, call: ToolCall) -> ExecutionResult: ...
@@ -39,16 +39,16 @@ class Line(Protocol):
 class Fleet(Protocol):
     """Calls on other machines, which go on when this process stops. A receipt stands for one sending of one call."""
 
-    async def pack(self, call: ToolCall, access: Access | None, *, approved: bool) -> Payload:
+    async def pack(self, call: ToolCall, access: Access | None, *, approved: bool) -> Json:
         """Get the call ready, and give its receipt. Nothing runs yet. Raises PawsError."""
 
-    async def deliver(self, receipt: Payload, call: ToolCall, *, resumed: bool) -> ExecutionResult:
+    async def deliver(self, receipt: Json, call: ToolCall, *, resumed: bool) -> ExecutionResult:
         """Wait for the outcome, starting the call if it never was. Cancelling this leaves the call running.
 
         Raises PawsError where the outcome is out of reach for now; the same receipt fetches it later.
         """
 
-    async def call_off(self, receipt: Payload) -> None: ...
+    async def call_off(self, receipt: Json) -> None: ...
 
 
 class Tools(Protocol):
@@ -61,14 +61,14 @@ class Tools(Protocol):
     def entitlement(
         self, extension: str, tool: ToolSpec, access: Access | None, arguments: dict[str, Any]
     ) -> Entitlement: ...
-    async def reserve(self, extension: str) -> Line: ...
+    async def reserve(self, extension: str) -> Lease: ...
 
 
 class Files(Protocol):
     async def inspect(self, query: FileQuery) -> Fact: ...
     async def digest(self, paths: Mapping[str, FileEntry | None]) -> list[FileEntry]: ...
 
-    async def take(self, source: str, trusted: Collection[str], consented: Collection[str]) -> Payload:
+    async def take(self, source: str, trusted: Collection[str], consented: Collection[str]) -> Resource:
         """Copy a resource into the workspace. Raises NeedsConsent or PawsError."""
 
     async def open_plan(self, plan: StoredPlan, revision: int) -> WorkflowPlan:
@@ -82,14 +82,14 @@ class Proposal:
     plan: StoredPlan | None
     problem: str = ""
     aol: str | None = None
-    diagnostics: list[Payload] = field(default_factory=list)
+    diagnostics: list[Json] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
 class PlanningTask:
     """What a plan is wanted for."""
 
-    state_zero: Payload
+    state_zero: StateZero
     taken: Collection[str] = ()
     feedback: Feedback | None = None
 
@@ -99,7 +99,7 @@ class Models(Protocol):
     def has_planner(self) -> bool: ...
     async def judge(self, query: JudgeQuery) -> Fact: ...
     async def brief(self, task: PlanningTask) -> str: ...
-    async def write_plan(self, task: PlanningTask, log: Callable[[str, Payload], None]) -> Proposal: ...
+    async def write_plan(self, task: PlanningTask, log: Callable[[Record], None]) -> Proposal: ...
 
 
 class Clock(Protocol):

@@ -7,16 +7,16 @@ from functools import partial
 from typing import Any
 
 from paws.executor.escalation import EVERY_DECISION, NOTHING_TO_KEEP, as_it_is, as_seconds, escalate, work_out
-from paws.executor.outcomes import Failure, Output, Settled
+from paws.executor.outcomes import Failure, Final, Output
 from paws.executor.revising import replan_unasked
 from paws.executor.scheduler import Halt
-from paws.executor.step_context import Here
+from paws.executor.step_context import StepContext
 from paws_aol.evaluate import Environment, EvaluationError, evaluate
 from paws_aol.expressions import Pair, Value
 from paws_aol.plan import AskUser, Call, Increment, PlanPath, Remedy, Replan, Retry, Skip, Stop, ToolName, UseOther
 from paws_aol.values import as_text
 from paws_schemas.errors import PawsError
-from paws_schemas.events import Payload
+from paws_schemas.payloads import Json
 
 OWN_RETRIES = Retry(times=2)
 OWN_REPLAN = Replan()
@@ -30,7 +30,7 @@ BAD_ARGUMENTS = "bad_arguments"
 class Arguments:
     """A retry starts from the last attempt's values, and works out only what it changes."""
 
-    unsettled: dict[str, Pair | Increment]
+    unresolved: dict[str, Pair | Increment]
     values: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
@@ -39,17 +39,17 @@ class Arguments:
 
     def change(self, changes: Sequence[Pair | Increment]) -> None:
         for change in changes:
-            if isinstance(change, Pair) or change.name not in self.unsettled:
-                self.unsettled[change.name] = change
+            if isinstance(change, Pair) or change.name not in self.unresolved:
+                self.unresolved[change.name] = change
 
     def overrule(self, values: Mapping[str, Any]) -> None:
         self.values.update(values)
-        self.unsettled = {name: each for name, each in self.unsettled.items() if name not in values}
+        self.unresolved = {name: each for name, each in self.unresolved.items() if name not in values}
 
-    def settle(self, view: Environment) -> dict[str, Any]:
-        for name, each in list(self.unsettled.items()):
+    def resolve(self, view: Environment) -> dict[str, Any]:
+        for name, each in list(self.unresolved.items()):
             self.values[name] = evaluate(each.value, view) if isinstance(each, Pair) else self._added(each)
-            del self.unsettled[name]
+            del self.unresolved[name]
         return {name: value for name, value in self.values.items() if value is not None}
 
     def _added(self, increment: Increment) -> int | float:
@@ -69,10 +69,10 @@ class Attempt:
 
 
 class Remedies:
-    """Its counts are not logged: a replay meets the same failures, and so counts the same."""
+    """Picks what follows each failure of one call. A replay meets the same failures, so its counts are not logged."""
 
-    def __init__(self, here: Here, call: Call) -> None:
-        self._here, self._call = here, call
+    def __init__(self, ctx: StepContext, call: Call) -> None:
+        self._ctx, self._call = ctx, call
         self._arguments = Arguments.of(call.arguments)
         self._used: Counter[int] = Counter()
         self._last_changes: Sequence[Pair | Increment] = ()
@@ -82,12 +82,12 @@ class Remedies:
         return Attempt(1, self._call.target, self._arguments)
 
     def _matching(self, failure: Failure) -> list[Remedy]:
-        remedies = (*self._call.remedies, *self._here.frame.plan.remedies)
+        remedies = (*self._call.remedies, *self._ctx.frame.plan.remedies)
         return [remedy for remedy in remedies if remedy.on in ("any", failure.kind)]
 
-    async def after(self, attempt: Attempt, failure: Failure, output: Output | None) -> Attempt | Settled:
-        here = self._here
-        told = f"{here.title}, attempt {attempt.number}: {_what_failed(attempt, failure)}"
+    async def after(self, attempt: Attempt, failure: Failure, output: Output | None) -> Attempt | Final:
+        ctx = self._ctx
+        told = f"{ctx.title}, attempt {attempt.number}: {_what_failed(attempt, failure)}"
         if failure.retry_after is not None and not failure.needs_user and self._waits < MOST_RATE_LIMIT_WAITS:
             # The service turned the call away without acting on it, so this is no attempt for the remedies to count.
             self._waits += 1
@@ -103,20 +103,20 @@ class Remedies:
                     continue
                 self._used[id(action)] += 1
                 if isinstance(action, Replan):
-                    told += f" No new plan came of it: {await replan_unasked(here, f'replan:{attempt.number}', told)}"
+                    told += f" No new plan came of it: {await replan_unasked(ctx, f'replan:{attempt.number}', told)}"
                 else:
                     return await self._apply(action, attempt, failure)
         return await self._ask(attempt, failure, output, told)
 
     def _self_correction(self, failure: Failure) -> list[Retry | UseOther | Replan | Skip | Stop | AskUser]:
-        plan = self._here.run.journal.plan
-        replan = plan and plan.by_planner and self._here.run.ports.models.has_planner
+        plan = self._ctx.run.journal.plan
+        replan = plan and plan.by_planner and self._ctx.run.ports.models.has_planner
         return [*([OWN_RETRIES] if failure.repeatable else []), *([OWN_REPLAN] if replan else [])]
 
     async def _apply(
         self, action: Retry | UseOther | Skip | Stop, attempt: Attempt, failure: Failure
-    ) -> Attempt | Settled:
-        here, number = self._here, attempt.number + 1
+    ) -> Attempt | Final:
+        ctx, number = self._ctx, attempt.number + 1
         upcoming = {"feedback": failure.message, "attempt": number}
         if isinstance(action, Retry):
             await self._pause(action, number, failure, upcoming)
@@ -130,11 +130,11 @@ class Remedies:
         names = {"feedback": failure.message, "attempt": attempt.number}
         if isinstance(action, Skip):
             value = await self._value("skip", action.value, names) if action.value else None
-            return Settled({"skipped": True, "value": value})
+            return Final({"skipped": True, "value": value})
         reason = as_text(await self._value("stop", action.reason, names)) if action.reason else ""
         if failure.message not in reason:
             reason = f"{reason} ({failure.message})" if reason else _what_failed(attempt, failure)
-        here.frame.stop(here.address, here.error("stopped" if action.reason else failure.code, reason))
+        ctx.frame.stop(ctx.address, ctx.error("stopped" if action.reason else failure.code, reason))
         raise Halt
 
     async def _applicable(self, retry: Retry) -> Sequence[Pair | Increment]:
@@ -143,10 +143,10 @@ class Remedies:
         if not retry.changes:
             return ()
         if isinstance(target, PlanPath):
-            taken: Payload = {each.name: {} for each in self._here.frame.plan.sub_plans[target.path].inputs}
+            taken: Json = {each.name: {} for each in self._ctx.frame.plan.sub_plans[target.path].inputs}
         else:
             try:
-                taken = (await self._here.run.ports.tools.describe(target)).input_schema.get("properties") or {}
+                taken = (await self._ctx.run.ports.tools.describe(target)).input_schema.get("properties") or {}
             except PawsError:
                 return retry.changes
         for change in retry.changes:
@@ -157,7 +157,7 @@ class Remedies:
         return [change for change in retry.changes if change.name in taken or change.name in self._arguments.values]
 
     async def _value(self, slot: str, value: Value, names: Mapping[str, Any], shape: Any = as_it_is) -> Any:
-        return await work_out(self._here, slot, partial(evaluate, value), shape, None, names)
+        return await work_out(self._ctx, slot, partial(evaluate, value), shape, None, names)
 
     async def _pause(self, retry: Retry, number: int, failure: Failure, names: Mapping[str, Any]) -> None:
         seconds = 0.0
@@ -166,12 +166,12 @@ class Remedies:
         elif failure.kind == "call" and failure.code != BAD_ARGUMENTS:
             seconds = min(FIRST_PAUSE_SECONDS * 2 ** min(self._pauses, 10), LONGEST_PAUSE_SECONDS)
             self._pauses += 1
-        if number not in self._here.past.attempts:
-            description = f"{self._here.description} (pausing before attempt {number})"
-            await self._here.sleep(f"pause:{number}", max(seconds, failure.retry_after or 0), description, number)
+        if number not in self._ctx.past.attempts:
+            description = f"{self._ctx.description} (pausing before attempt {number})"
+            await self._ctx.sleep(f"pause:{number}", max(seconds, failure.retry_after or 0), description, number)
 
-    async def _ask(self, attempt: Attempt, failure: Failure, output: Output | None, told: str) -> Attempt | Settled:
-        details = {
+    async def _ask(self, attempt: Attempt, failure: Failure, output: Output | None, told: str) -> Attempt | Final:
+        details: Json = {
             "attempt": attempt.number,
             "tool": str(attempt.target),
             "arguments": dict(attempt.arguments.values),
@@ -181,17 +181,17 @@ class Remedies:
         if output:
             details["output"] = output.payload["value"]
         options = EVERY_DECISION if output else NOTHING_TO_KEEP
-        answer = await escalate(self._here, f"failure:{attempt.number}", told, options, details)
+        answer = await escalate(self._ctx, f"failure:{attempt.number}", told, options, details)
         if answer["decision"] == "retry":
             self._arguments.change(self._last_changes)
             self._arguments.overrule(answer.get("value") or {})
             names = {"feedback": answer.get("feedback") or failure.message, "attempt": attempt.number + 1}
             return Attempt(attempt.number + 1, self._call.target, self._arguments, names)
         if answer["decision"] == "approve" and output:
-            return Settled(output.payload)
+            return Final(output.payload)
         if answer["decision"] == "skip":
-            return Settled({"skipped": True, "value": None})
-        return Settled({"value": answer.get("value")}, answered=True)
+            return Final({"skipped": True, "value": None})
+        return Final({"value": answer.get("value")}, answered=True)
 
 
 def _what_failed(attempt: Attempt, failure: Failure) -> str:
@@ -200,4 +200,5 @@ def _what_failed(attempt: Attempt, failure: Failure) -> str:
             return f"the output of {attempt.target} failed a check. {failure.message}"
         case "unsure":
             return f"the output of {attempt.target} could not be judged. {failure.message}"
-    return f"{attempt.target} failed: {failure.message}"
+        case "call":
+            return f"{attempt.target} failed: {failure.message}"

@@ -1,30 +1,17 @@
 """What a new run takes over from an earlier one, for `from_run` and `redo`."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from paws.executor.journal import Journal
-from paws.executor.reuse import label_of, plain_address, rebased
-from paws.state.workspace import FileEntry
+from paws.executor.reuse import pick, rebased
 from paws_aol.plan import Call, PlanPath, WorkflowPlan, blocks_of, walk
+from paws_schemas.addresses import Address
 from paws_schemas.errors import UsageError
-from paws_schemas.events import UNDO_PREFIX, Entry, EventType, Payload
+from paws_schemas.events import Entry, EventType
+from paws_schemas.payloads import FileEntry, Outcome
 
 MOST_LABELS_NAMED = 40
 _HANDED_ON = ("key", "checks", "tool", "value", "files", "skipped", "refused", "repeatable", "doubt", "idempotency_key")
-
-
-def is_named(address: str, redo: str) -> bool:
-    """`3.1[7]` names that step; `3.1` all its rounds; `3[7]` or `3` what is in that loop; `4` its sub-plan's steps."""
-    steps, wanted = address.split("/"), redo.split("/")
-    if len(steps) < len(wanted):
-        return False
-    for step, part in zip(steps, wanted, strict=False):
-        label, _, rounds = step.partition("[")
-        wanted_label, _, wanted_rounds = part.partition("[")
-        if label != wanted_label or not rounds.startswith(wanted_rounds):
-            return False
-    return True
 
 
 def inherit(
@@ -34,22 +21,21 @@ def inherit(
     kept_sources: Sequence[str],
     old_id: str,
     new_id: str,
-    time: float,
 ) -> list[Entry]:
     """The events that hand `journal` on."""
     members = _members(journal.plan.parse(), "") if journal.plan and redo else {}
     undone = [
-        plain_address(re.sub(r"#\d+$", "", address.removeprefix(UNDO_PREFIX)))
+        address.undoes
         for address, step in journal.steps.items()
-        if address.startswith(UNDO_PREFIX) and step.outcome and not step.outcome.get("skipped")
+        if address.undoes and step.outcome and not step.outcome.get("skipped")
     ]
-    addresses = [*map(plain_address, journal.steps), *journal.earlier]
+    addresses = [*(address.plain for address in journal.steps), *journal.prior.outcomes]
     journal.retire()
     sub_plans = tuple(f"{address}/" for address in undone)
-    dropped = {*undone, *journal.lost, *_named(redo, members, addresses)}
+    dropped = {*undone, *journal.files.lost, *_named(redo, members, addresses)}
     dropped |= {address for address in addresses if "/" in address and address.startswith(sub_plans)}
     altered = {}
-    for path, (entry, maker) in journal.files.items():
+    for path, (entry, maker) in journal.files.made.items():
         now = files_now.get(path)
         if now and entry["sha256"] and now["sha256"] != entry["sha256"] and maker:
             if now["sha256"] is None:
@@ -57,25 +43,25 @@ def inherit(
             else:
                 altered[path] = now
 
-    def events() -> Iterator[tuple[EventType, str | None, Payload]]:
+    def events() -> Iterator[Entry]:
         for source in kept_sources:
-            yield EventType.RESOURCE_TAKEN, None, journal.resources[source]
-        for address, earlier in journal.earlier.items():
-            if address not in dropped and not address.startswith(UNDO_PREFIX):
-                yield EventType.INHERITED, address, _handed_on(earlier.outcome, altered)
-        for address, times in journal.earlier_times.items():
+            yield EventType.RESOURCE_TAKEN(journal.files.resources[source]).entry()
+        for address, earlier in journal.prior.outcomes.items():
+            if address not in dropped and not address.undoes:
+                yield EventType.INHERITED(_handed_on(earlier.outcome, altered)).entry(address)
+        for address, times in journal.prior.times.items():
             if address not in dropped:
-                yield EventType.INHERITED, address, {"times": times}
-        for path, (_, maker) in journal.files.items():
+                yield EventType.INHERITED({"times": times}).entry(address)
+        for path, (_, maker) in journal.files.made.items():
             if path in files_now and files_now[path]["sha256"]:
-                yield EventType.FILES_NOTED, maker, {"files": [files_now[path]]}
+                yield EventType.FILES_NOTED({"files": [files_now[path]]}).entry(maker)
 
-    return [Entry(type, step, rebased(payload, old_id, new_id), time) for type, step, payload in events()]
+    return [event._replace(payload=rebased(event.payload, old_id, new_id)) for event in events()]
 
 
-def _handed_on(outcome: Payload, altered: Mapping[str, FileEntry]) -> Payload:
+def _handed_on(outcome: Outcome, altered: Mapping[str, FileEntry]) -> Outcome:
     """A file that somebody has edited is kept as it is now, and faces its step's checks again."""
-    payload = {name: outcome[name] for name in _HANDED_ON if name in outcome}
+    payload = pick(outcome, _HANDED_ON)
     if any(entry["path"] in altered for entry in payload.get("files", ())):
         payload["files"] = [altered.get(entry["path"], entry) for entry in payload["files"]]
         payload["checks"], payload["edited"] = "unchecked", True
@@ -92,21 +78,15 @@ def _members(plan: WorkflowPlan, prefix: str) -> dict[str, list[str]]:
     return members
 
 
-def _named(redo: Sequence[str], members: Mapping[str, Sequence[str]], addresses: Sequence[str]) -> set[str]:
-    named: set[str] = set()
-    for wanted in map(plain_address, redo):
+def _named(redo: Sequence[str], members: Mapping[str, Sequence[str]], addresses: Sequence[Address]) -> set[Address]:
+    named: set[Address] = set()
+    for wanted in (Address(each).plain for each in redo):
         outer, slash, last = wanted.rpartition("/")
         _, bracket, rounds = last.partition("[")
-        forms = [wanted, *(f"{outer}{slash}{each}{bracket}{rounds}" for each in members.get(label_of(wanted), ()))]
-        found = {address for address in addresses if any(is_named(address, form) for form in forms)}
+        forms = [wanted, *(f"{outer}{slash}{each}{bracket}{rounds}" for each in members.get(wanted.label, ()))]
+        found = {address for address in addresses if any(address.lies_in(form) for form in forms)}
         if not found:
-            labels = sorted(
-                {
-                    label_of(address)
-                    for address in addresses
-                    if address and "+" not in address and UNDO_PREFIX not in address
-                }
-            )
+            labels = sorted({address.label for address in addresses if address and address.numbered})
             raise UsageError(
                 "unknown_step",
                 f"The earlier run has no step {wanted!r} to redo.",

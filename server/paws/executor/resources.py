@@ -1,54 +1,55 @@
-"""Before a plan's first step: its resources are copied in, and the files that it already has are looked over."""
+"""Before a plan's first step: its resources are copied in, and the files that it already has are checked."""
 
 from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
+from paws.executor.questions import QuestionSpec
 from paws.executor.reuse import hash_of, texts_in
 from paws.executor.revising import revise
 from paws.executor.run import Frame
 from paws.executor.scheduler import Halt
-from paws.executor.step_context import Asking, Here
+from paws.executor.step_context import StepContext
 from paws.security.resources import NeedsConsent
 from paws_aol.inputs import bind_inputs
 from paws_schemas.errors import PawsError
-from paws_schemas.events import EventType, Payload
+from paws_schemas.events import EventType
+from paws_schemas.payloads import Resource
 from paws_schemas.replies import Decision
 
 MOST_FILES_NAMED = 20
 
 
-async def take_resources(here: Here) -> None:
-    journal = here.run.journal
+async def take_resources(ctx: StepContext) -> None:
+    journal = ctx.run.journal
     assert journal.plan
     for source in dict.fromkeys([*journal.plan.all_sources(), *journal.zero["resources"]]):
-        if source not in journal.resources:
-            journal.resources[source] = await _take(here, source)
-            here.log(EventType.RESOURCE_TAKEN, journal.resources[source])
-        here.run.contents.learn(journal.resources[source]["files"], resource=True)
+        if source not in journal.files.resources:
+            ctx.log(EventType.RESOURCE_TAKEN(await _take(ctx, source)))
+        ctx.run.files.learn(journal.files.resources[source]["files"], resource=True)
 
 
-async def _take(here: Here, source: str) -> Payload:
-    run = here.run
+async def _take(ctx: StepContext, source: str) -> Resource:
+    run = ctx.run
     consented: set[str] = set()
     for number in count(1):
         # A failure that somebody has been asked about is not tried again on the way back to that question.
-        failure = here.recall(f"resource|{source}|{number}")
+        failure = ctx.recall(f"resource|{source}|{number}")
         while not failure:
-            here.frame.check_halt()
+            ctx.frame.check_halt()
             try:
                 taking = run.ports.files.take(source, run.journal.zero["trusted"], consented)
-                return await run.abortable(taking, here.frame.halted)
+                return await run.abortable(taking, ctx.frame.halted)
             except NeedsConsent as need:
                 details = {"resource": source, "subject": need.subject}
-                asking = Asking("approval", need.message, ("approve", "reject"), details, human_only=True)
-                await here.ask(f"consent|{need.subject}", asking)
+                question = QuestionSpec("approval", need.message, ("approve", "reject"), details, human_only=True)
+                await ctx.ask(f"consent|{need.subject}", question)
                 consented.add(need.subject)
             except PawsError as error:
-                failure = here.note(f"resource|{source}|{number}", {"code": error.code, "error": str(error)})
+                failure = ctx.note(f"resource|{source}|{number}", {"code": error.code, "error": str(error)})
         message = f"The resource {source} could not be copied. {failure['error']}"
         details = {"resource": source, "code": failure["code"], "error": failure["error"]}
-        await here.ask(failure["slot"], Asking("escalation", message, ("retry", "reject"), details))
+        await ctx.ask(failure["slot"], QuestionSpec("escalation", message, ("retry", "reject"), details))
     raise Halt
 
 
@@ -59,45 +60,47 @@ def scope_for(frame: Frame, given: Mapping[str, Any]) -> dict[str, Any]:
     resources = {each.name for each in frame.plan.inputs if each.resource}
     scope = dict.fromkeys(resources) | bind_inputs(frame.plan, given)
     for name, source in journal.plan.sources.get(frame.plan.path, {}).items():
-        copies = [journal.resources[each]["value"] for each in ([source] if isinstance(source, str) else source)]
+        copies = [journal.files.resources[each]["value"] for each in ([source] if isinstance(source, str) else source)]
         scope[name] = copies[0] if isinstance(source, str) else copies
     for name in resources & given.keys():
         scope[name] = {"path": given[name]} if isinstance(given[name], str) else given[name]
     return scope
 
 
-async def look_over_files(here: Here) -> None:
+async def check_files(ctx: StepContext) -> None:
     """Ask before going on with a file that is not what the log says it was."""
-    run, journal = here.run, here.run.journal
-    busy = _in_use(here)
+    run, journal = ctx.run, ctx.run.journal
+    busy = _in_use(ctx)
     expected = {
         path: entry
-        for path, (entry, _) in journal.files.items()
+        for path, (entry, _) in journal.files.made.items()
         if entry["sha256"] and not path.endswith("/") and path not in busy
     }
     found = await run.ports.files.digest(expected) if expected else []
     changed = [entry for entry in found if entry["sha256"] != expected[entry["path"]]["sha256"]]
-    if not changed and not journal.lost:
+    if not changed and not journal.files.lost:
         return
     faults = [f"{entry['path']} {'has changed' if entry['sha256'] else 'is missing'}" for entry in changed]
-    faults += [f"{path} (the value of step {address}) is missing or changed" for address, path in journal.lost.items()]
-    makers = sorted({journal.files[entry["path"]][1] or "" for entry in changed} - {""} | set(journal.lost))
+    faults += [
+        f"{path} (the value of step {address}) is missing or changed" for address, path in journal.files.lost.items()
+    ]
+    makers = sorted({journal.files.made[entry["path"]][1] or "" for entry in changed} - {""} | set(journal.files.lost))
     message = (
         f"The workspace is not as this run left it: {'; '.join(faults[:MOST_FILES_NAMED])}. "
         "`retry` makes those files again by repeating the steps that made them"
-        + ("." if journal.lost else "; `approve` goes on with them as they are.")
+        + ("." if journal.files.lost else "; `approve` goes on with them as they are.")
     )
-    options: tuple[Decision, ...] = ("retry", "reject") if journal.lost else ("retry", "approve", "reject")
+    options: tuple[Decision, ...] = ("retry", "reject") if journal.files.lost else ("retry", "approve", "reject")
     details = {"code": "files_changed", "files": faults, "steps": makers}
     slot = f"files|{hash_of([faults, [entry['sha256'] for entry in changed]])}"
-    if (await here.ask(slot, Asking("escalation", message, options, details)))["decision"] == "retry":
+    if (await ctx.ask(slot, QuestionSpec("escalation", message, options, details)))["decision"] == "retry":
         assert journal.plan
-        revise(here, journal.plan, here.frame.plan.title, [entry["path"] for entry in changed])
-    here.log(EventType.FILES_NOTED, {"files": changed})
+        revise(ctx, journal.plan, ctx.frame.plan.title, [entry["path"] for entry in changed])
+    ctx.log(EventType.FILES_NOTED({"files": changed}))
 
 
-def _in_use(here: Here) -> set[str]:
+def _in_use(ctx: StepContext) -> set[str]:
     """Files that a step which has not finished was given, and so may have changed."""
-    steps = here.run.journal.steps.values()
+    steps = ctx.run.journal.steps.values()
     starts = (attempt.start for step in steps for attempt in step.attempts.values() if attempt.start)
-    return {here.run.contents.relative(text) for start in starts for _, text in texts_in(start.get("arguments"))}
+    return {ctx.run.files.relative(text) for start in starts for _, text in texts_in(start.get("arguments"))}

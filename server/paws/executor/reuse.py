@@ -3,16 +3,20 @@
 import hashlib
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from paws.state.workspace import FileEntry
-from paws_schemas.events import Payload
+from paws.executor.past import PastStep
+from paws_schemas.addresses import Address
+from paws_schemas.events import EventType, Fold, on
+from paws_schemas.payloads import Fact, FileEntry, Outcome
 
 LONGEST_PATH = 1024
+TIME_SUFFIX = "|now"
+# A step that is reused must see the time that it saw before, or its arguments would always differ.
+_KEPT_TIMES = tuple(f"{slot}{TIME_SUFFIX}" for slot in ("value:1", "arguments:1", "question:1"))
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
@@ -25,16 +29,6 @@ def hash_of(value: Any) -> str:
     return short_hash(_canonical(value))
 
 
-def label_of(address: str) -> str:
-    """The address without its loop positions."""
-    return "/".join(part.partition("[")[0] for part in address.split("/"))
-
-
-def plain_address(address: str) -> str:
-    """As it would be had each enclosing RUN succeeded at once: a later plan or run starts from first attempts."""
-    return re.sub(r"#\d+/", "/", address) if "#" in address else address
-
-
 def rebased(value: Any, old: str, new: str) -> Any:
     if isinstance(value, str):
         return value.replace(old, new)
@@ -43,6 +37,10 @@ def rebased(value: Any, old: str, new: str) -> Any:
     if isinstance(value, dict):
         return {key: rebased(item, old, new) for key, item in value.items()}
     return value
+
+
+def pick(outcome: Outcome, names: Iterable[str]) -> Outcome:
+    return cast(Outcome, {name: value for name, value in outcome.items() if name in names})
 
 
 def texts_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
@@ -58,11 +56,25 @@ def texts_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
             yield from texts_in(item, name)
 
 
+class Fingerprint(str):
+    """Stands for a tool and its arguments. Where they name files, it is two hashes joined by a dot."""
+
+    __slots__ = ()
+
+    @property
+    def by_content(self) -> str:
+        return self.partition(".")[0]
+
+    @property
+    def by_path(self) -> str:
+        return self.rpartition(".")[2]
+
+
 @dataclass(slots=True)
 class PriorOutcome:
     """What became of a step under an earlier plan or run. `outcome` is the payload of the event that told it."""
 
-    outcome: Payload
+    outcome: Outcome
     inherited: bool = False
     reused: bool = False
 
@@ -73,7 +85,41 @@ class PriorOutcome:
         return ours and "tool" in self.outcome and "refused" not in self.outcome
 
 
-class Contents:
+class PriorWork(Fold):
+    """What steps gave, and the times that they saw, under earlier plans and in the run that this one came from."""
+
+    def __init__(self) -> None:
+        self.outcomes: dict[Address, PriorOutcome] = {}
+        self.effects: dict[str, list[Address]] = {}
+        self.times: dict[Address, dict[str, Fact]] = {}
+
+    def keep(self, address: Address, step: PastStep) -> None:
+        if outcome := step.lasting_outcome():
+            self.outcomes[address] = PriorOutcome(outcome, inherited=bool(outcome.get("inherited")))
+        times = {slot: fact for slot, fact in step.facts.items() if slot in _KEPT_TIMES}
+        if times and (outcome or not step.attempts):
+            self.times[address] = times
+
+    def forget(self, addresses: set[Address]) -> None:
+        self.outcomes = {address: each for address, each in self.outcomes.items() if address not in addresses}
+        self.effects = {}
+        for address in self.outcomes:
+            self._index(address)
+
+    @on(EventType.INHERITED)
+    def _inherited(self, address: Address, outcome: Outcome) -> None:
+        if "times" in outcome:
+            self.times[address] = outcome["times"]
+        else:
+            self.outcomes[address] = PriorOutcome(outcome, inherited=True)
+            self._index(address)
+
+    def _index(self, address: Address) -> None:
+        if (prior := self.outcomes[address]).took_effect:
+            self.effects.setdefault(Fingerprint(prior.outcome["key"]).by_content, []).append(address)
+
+
+class KnownFiles:
     """The workspace's files as the plan has seen them so far, so that arguments can be compared by content."""
 
     def __init__(self, workspace: Path, run_id: str) -> None:
@@ -112,20 +158,19 @@ class Contents:
             return []
         return [path for _, text in texts_in(value) if (path := self.relative(text)) in self.known]
 
-    def key(self, action: str, arguments: dict[str, Any]) -> str:
-        """A fingerprint. Where files are named it has two halves: by their content, and by their paths."""
+    def key(self, action: str, arguments: dict[str, Any]) -> Fingerprint:
         by_path = self._hash(action, arguments)
         if not self.named_in(arguments):
-            return by_path
-        return f"{self._hash(action, self._by_content(arguments))}.{by_path}"
+            return Fingerprint(by_path)
+        return Fingerprint(f"{self._hash(action, self._by_content(arguments))}.{by_path}")
 
-    def matches(self, key: str, earlier_key: str, arguments: dict[str, Any]) -> bool:
-        if key.partition(".")[0] == earlier_key.partition(".")[0]:
-            return True
+    def matches(self, key: Fingerprint, prior: Outcome, arguments: dict[str, Any]) -> bool:
+        prior_key = Fingerprint(prior["key"])
         # Parallel steps that change one file may meet it in another order this time. If none of them has really
         # run again, the file is what it was.
-        same_paths = key.rpartition(".")[2] == earlier_key.rpartition(".")[2]
-        return same_paths and self._remade.isdisjoint(self._compared_in(arguments))
+        return key.by_content == prior_key.by_content or (
+            key.by_path == prior_key.by_path and self._remade.isdisjoint(self._compared_in(arguments))
+        )
 
     def _hash(self, action: str, arguments: Any) -> str:
         text = _canonical([action, arguments])

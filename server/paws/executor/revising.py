@@ -1,119 +1,119 @@
 """Getting a plan, or a revised one, from the planner model or the caller, and consent where it is due."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import NoReturn
 
 from paws.executor.limits import stay_within_limits
 from paws.executor.ports import PlanningTask, Proposal
+from paws.executor.questions import QuestionSpec
 from paws.executor.scheduler import Halt
-from paws.executor.step_context import Asking, Here
+from paws.executor.step_context import StepContext
 from paws.state.stored_plan import StoredPlan
 from paws.validator.validator import Feedback, trigger_feedback_loop
 from paws_aol.revision import consent_reasons
-from paws_schemas.events import EventType, Payload
+from paws_schemas.events import EventType
+from paws_schemas.payloads import Answered, Json
 
 MOST_REPLANS = 3
 _TURN = "the turn to replan"
 
 
-async def first_proposal(here: Here) -> Proposal:
+async def first_proposal(ctx: StepContext) -> Proposal:
     """The planner model's answer to the run's request."""
-    if not here.run.ports.models.has_planner:
+    if not ctx.run.ports.models.has_planner:
         return Proposal(None, "There is no planner model.")
-    return await _propose(here, "plan", PlanningTask(here.run.journal.zero))
+    return await _propose(ctx, "plan", PlanningTask(ctx.run.journal.zero))
 
 
-async def first_plan(here: Here) -> StoredPlan:
-    proposal = Proposal(None) if here.has_asked("plan") else await first_proposal(here)
-    return proposal.plan or await _ask_for_plan(here, "plan", PlanningTask(here.run.journal.zero), proposal)
+async def first_plan(ctx: StepContext) -> StoredPlan:
+    proposal = Proposal(None) if ctx.has_asked("plan") else await first_proposal(ctx)
+    return proposal.plan or await _ask_for_plan(ctx, "plan", PlanningTask(ctx.run.journal.zero), proposal)
 
 
-async def replan_unasked(here: Here, slot: str, failure: str) -> str:
+async def replan_unasked(ctx: StepContext, slot: str, failure: str) -> str:
     """The `replan` remedy. It halts the run for its revision, or returns why there will be none."""
-    if not (refusal := here.recall(f"{slot}|no replan")):
-        reason = await _replan(here, slot, failure, "", automatic=True)
-        refusal = here.note(f"{slot}|no replan", {"value": reason})
+    if not (refusal := ctx.recall(f"{slot}|no replan")):
+        reason = await _replan(ctx, slot, failure, "", automatic=True)
+        refusal = ctx.note(f"{slot}|no replan", {"value": reason})
     return str(refusal["value"])
 
 
-async def replan_as_told(here: Here, slot: str, failure: str, answer: Payload) -> NoReturn:
+async def replan_as_told(ctx: StepContext, slot: str, failure: str, answer: Answered | None = None) -> NoReturn:
     """A revision that the user asked for, or that an open step needs. It has no cap."""
-    if answer.get("plan"):
-        await _adopt(here, slot, StoredPlan.load(answer["plan"]))
-    await _replan(here, slot, failure, answer.get("feedback", ""), automatic=False)
+    if answer and "plan" in answer:
+        await _adopt(ctx, slot, _load(ctx, answer["plan"]))
+    await _replan(ctx, slot, failure, answer.get("feedback", "") if answer else "", automatic=False)
     raise AssertionError("only an automatic replan gives up")
 
 
-def revise(here: Here, plan: StoredPlan, title: str | None, remake: list[str]) -> NoReturn:
-    here.frame.check_halt()
-    here.run.revision = {"plan": plan.dump(), "title": title or here.run.journal.zero["title"], "remake": remake}
-    here.run.rouse()
+def revise(ctx: StepContext, plan: StoredPlan, title: str | None, remake: list[str]) -> NoReturn:
+    ctx.frame.check_halt()
+    ctx.run.revision = {"plan": plan.dump(), "title": title or ctx.run.journal.zero["title"], "remake": remake}
+    ctx.run.interrupt()
     raise Halt
 
 
-async def _replan(here: Here, slot: str, failure: str, wishes: str, *, automatic: bool) -> str:
-    run, journal, turn = here.run, here.run.journal, f"{here.address}|{slot}"
+async def _replan(ctx: StepContext, slot: str, failure: str, wishes: str, *, automatic: bool) -> str:
+    run, journal, turn = ctx.run, ctx.run.journal, f"{ctx.address}|{slot}"
     # Twenty rounds that fail alike need one revision, so the others wait for the first.
     while journal.replanning not in (None, turn):
-        here.frame.check_halt()
-        await here.strand.pause(_TURN)
+        ctx.frame.check_halt()
+        await ctx.fiber.pause(_TURN)
     if journal.replanning is None:
-        here.frame.check_halt()
+        ctx.frame.check_halt()
         if automatic and journal.replans >= MOST_REPLANS:
-            await here.strand.take_seat()
+            await ctx.fiber.acquire_permit()
             return f"The run has been replanned {MOST_REPLANS} times already."
-        journal.replanning, journal.replans = turn, journal.replans + automatic
-        here.log(EventType.REPLAN_STARTED, {"slot": turn, "automatic": automatic, "reason": failure})
+        ctx.log(EventType.REPLAN_STARTED({"slot": turn, "automatic": automatic, "reason": failure}))
 
     async def obtain(feedback: Feedback) -> str:
-        task = PlanningTask(journal.zero, set(journal.resources), feedback)
+        task = PlanningTask(journal.zero, set(journal.files.resources), feedback)
         proposal = Proposal(None, "There is no planner model.")
-        if run.ports.models.has_planner and not here.has_asked(f"{slot}|plan"):
-            proposal = await _propose(here, f"{slot}|plan", task)
+        if run.ports.models.has_planner and not ctx.has_asked(f"{slot}|plan"):
+            proposal = await _propose(ctx, f"{slot}|plan", task)
             if automatic and not proposal.plan:
                 return proposal.problem
-        plan = proposal.plan or await _ask_for_plan(here, f"{slot}|plan", task, proposal)
-        return await _adopt(here, slot, plan)
+        plan = proposal.plan or await _ask_for_plan(ctx, f"{slot}|plan", task, proposal)
+        return await _adopt(ctx, slot, plan)
 
     assert journal.plan
     try:
         problem = await trigger_feedback_loop(journal.plan.aol, run.finished, failure, wishes, obtain)
     except Halt:
         if not run.halted:
-            _give_up_turn(here)
+            _give_up_turn(ctx)
         raise
-    _give_up_turn(here)
-    await here.strand.take_seat()
+    _give_up_turn(ctx)
+    await ctx.fiber.acquire_permit()
     return problem
 
 
-def _give_up_turn(here: Here) -> None:
-    here.run.journal.replanning = None
-    here.log(EventType.REPLAN_ABANDONED, {})
-    here.run.board.wake(_TURN)
+def _give_up_turn(ctx: StepContext) -> None:
+    ctx.log(EventType.REPLAN_ABANDONED({}))
+    ctx.run.scheduler.wake(_TURN)
 
 
-async def _propose(here: Here, slot: str, task: PlanningTask) -> Proposal:
-    if not (known := here.recall(slot)):
-        await stay_within_limits(here, calling=False)
-        await here.run.flush()
-        here.frame.check_halt()
-        writing = here.run.ports.models.write_plan(task, _logger(here))
-        known = here.note(slot, {"value": asdict(await here.run.abortable(writing, here.frame.halted))})
+async def _propose(ctx: StepContext, slot: str, task: PlanningTask) -> Proposal:
+    if not (known := ctx.recall(slot)):
+        await stay_within_limits(ctx, calling=False)
+        await ctx.run.flush()
+        ctx.frame.check_halt()
+        writing = ctx.run.ports.models.write_plan(task, ctx.log)
+        proposal = await ctx.run.abortable(writing, ctx.frame.halted)
+        known = ctx.note(slot, {"value": asdict(proposal) | {"plan": proposal.plan and proposal.plan.dump()}})
     value = known["value"]
-    return Proposal(**{**value, "plan": StoredPlan.load(value["plan"]) if value["plan"] else None})
+    return Proposal(**value | {"plan": value["plan"] and _load(ctx, value["plan"])})
 
 
-def _logger(here: Here) -> Callable[[str, Payload], None]:
-    return lambda type, payload: here.log(EventType(type), payload)
+def _load(ctx: StepContext, plan: Json) -> StoredPlan:
+    return StoredPlan.load(plan, ctx.run.journal.zero["language"])
 
 
-async def _ask_for_plan(here: Here, slot: str, task: PlanningTask, proposal: Proposal) -> StoredPlan:
-    details: Payload = {}
-    if not here.has_asked(slot):
-        here.frame.check_halt()
-        details = {"brief": await here.run.abortable(here.run.ports.models.brief(task), here.frame.halted)}
+async def _ask_for_plan(ctx: StepContext, slot: str, task: PlanningTask, proposal: Proposal) -> StoredPlan:
+    details: Json = {}
+    if not ctx.has_asked(slot):
+        ctx.frame.check_halt()
+        details = {"brief": await ctx.run.abortable(ctx.run.ports.models.brief(task), ctx.frame.halted)}
         if proposal.aol:
             details |= {"draft": proposal.aol, "diagnostics": proposal.diagnostics}
     feedback = task.feedback
@@ -123,14 +123,16 @@ async def _ask_for_plan(here: Here, slot: str, task: PlanningTask, proposal: Pro
         f"{proposal.problem} Write it in AOL from the brief in `details`.",
     ]
     message = "\n".join(filter(None, parts))
-    answer = await here.ask(slot, Asking("plan", message, ("replan", "reject"), details))
-    return StoredPlan.load(answer["plan"])
+    answer = await ctx.ask(slot, QuestionSpec("plan", message, ("replan", "reject"), details))
+    return _load(ctx, answer["plan"])
 
 
-async def _adopt(here: Here, slot: str, plan: StoredPlan) -> NoReturn:
+async def _adopt(ctx: StepContext, slot: str, plan: StoredPlan) -> NoReturn:
     revised = plan.parse()
-    if reasons := consent_reasons(here.frame.lineage()[-1].plan, revised):
+    if reasons := consent_reasons(ctx.frame.lineage()[-1].plan, revised):
         message = f"The revised plan needs your consent. {' '.join(reasons)}"
         details = {"reasons": reasons, "aol": plan.aol}
-        await here.ask(f"{slot}|consent", Asking("approval", message, ("approve", "reject"), details, human_only=True))
-    revise(here, plan, revised.title, [])
+        await ctx.ask(
+            f"{slot}|consent", QuestionSpec("approval", message, ("approve", "reject"), details, human_only=True)
+        )
+    revise(ctx, plan, revised.title, [])

@@ -1,4 +1,4 @@
-"""A run while it has an owner: what its strands share, and the ways in which it is brought to a halt."""
+"""A run while it has an owner: what its fibers share, and the ways in which it is brought to a halt."""
 
 import asyncio
 from collections import Counter
@@ -6,32 +6,39 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from paws.executor.journal import Inbox, Journal
+from paws.executor.journal import Journal
 from paws.executor.ports import Ports
-from paws.executor.reuse import Contents
-from paws.executor.scheduler import Halt, Strand, Switchboard
+from paws.executor.questions import Inbox
+from paws.executor.reuse import KnownFiles
+from paws.executor.scheduler import Fiber, Halt, Scheduler
 from paws.validator.validator import Finished
 from paws_aol.plan import WorkflowPlan
+from paws_schemas.addresses import Address
 from paws_schemas.catalog import Access
 from paws_schemas.errors import StoreError
-from paws_schemas.events import Entry, EventType, Payload
+from paws_schemas.events import Entry, EventType, Record
+from paws_schemas.payloads import Error, NewPlan, Stopped
 
 T = TypeVar("T")
 
+THE_RUN = Address("")
+
 
 class Run:
-    journal: Journal
-    contents: Contents
+    """Owns what lasts only while this process has the run: its fibers, its clock, and whether it is halting."""
+
+    files: KnownFiles
     finished: dict[str, Finished]
 
     def __init__(self, ports: Ports) -> None:
         self.ports = ports
         self.inbox = Inbox()
-        self.board = Switchboard(self._on_idle)
-        self.strand = Strand(self.board)
+        self.journal = Journal(str(ports.log.workspace), self.inbox)
+        self.scheduler = Scheduler(self._on_idle)
+        self.fiber = Fiber(self.scheduler)
         self.fault: StoreError | None = None
         self.parked = False
-        self.revision: Payload | None = None
+        self.revision: NewPlan | None = None
         self.undoing = False
         self.left = 0
         """An estimate of the steps still to come."""
@@ -40,22 +47,22 @@ class Run:
         """How many questions come from a server that is in the middle of a call."""
         self._clock_zero = 0.0
         self._idle_since: float | None = None
-        self._resting: asyncio.Task[None] | None = None
+        self._parking: asyncio.Task[None] | None = None
         self._abortable: dict[asyncio.Task[object], Callable[[], bool]] = {}
         self._aborted: set[asyncio.Task[object]] = set()
         ports.log.listen(self._on_signal, self._on_fault)
 
-    async def observe(self) -> None:
-        """Read the log, and start from a clean sheet."""
+    async def replay(self) -> None:
+        """Make the journal afresh from the log."""
         log = self.ports.log
         await self.flush()
         self.journal = Journal(str(log.workspace), self.inbox)
         async for page in log.replay():
             for event in page:
-                self.journal.read(event)
-        self.contents = Contents(log.workspace, log.run_id)
+                self.journal.replay(event)
+        self.files = KnownFiles(log.workspace, log.run_id)
         self.finished, self.revision, self.left = {}, None, 0
-        self._clock_zero = self.ports.clock.now() - self.journal.seconds
+        self._clock_zero = self.ports.clock.now() - self.journal.spending.seconds
 
     @property
     def seconds(self) -> float:
@@ -71,10 +78,10 @@ class Run:
     def halted(self) -> bool:
         return self.aborting or self.revision is not None
 
-    def log(self, type: EventType, address: str | None, payload: Payload) -> None:
+    def log(self, event: Record, address: Address = THE_RUN) -> None:
+        self.journal.record(event.type, address, event.payload)
         if not self.parked:
-            self.journal.count(type, address or "", payload)
-            self.ports.log.append_event(type, address, payload)
+            self.ports.log.append_event(event.type, address or None, event.payload)
 
     async def flush(self) -> None:
         try:
@@ -84,13 +91,13 @@ class Run:
             raise Halt from error
 
     def withdraw(self, question_id: str) -> None:
-        if question_id in self.journal.open_questions and question_id not in self.inbox.answers:
-            address = self.journal.open_questions[question_id]
-            self.journal.withdraw(question_id)
-            self.log(EventType.QUESTION_WITHDRAWN, address, {"question_id": question_id})
+        if question_id in self.journal.questions.open and question_id not in self.inbox.answers:
+            self.log(
+                EventType.QUESTION_WITHDRAWN({"question_id": question_id}), self.journal.questions.open[question_id]
+            )
 
     async def abortable(self, work: Awaitable[T], when: Callable[[], bool]) -> T:
-        """Await `work`, but halt if `when` turns true at a `rouse`."""
+        """Await `work`, but halt if `when` turns true at a `interrupt`."""
         task = asyncio.current_task()
         assert task
         self._abortable[task] = when
@@ -106,36 +113,36 @@ class Run:
                 self._aborted.remove(task)
                 task.uncancel()
 
-    def rouse(self) -> None:
-        """Make every strand look at whether it should halt."""
-        self.board.wake_all()
+    def interrupt(self) -> None:
+        """Make every fiber look at whether it should halt."""
+        self.scheduler.wake_all()
         for task, when in self._abortable.items():
             if task not in self._aborted and when():
                 self._aborted.add(task)
                 task.cancel()
 
     def _on_signal(self, signal: Entry) -> None:
-        self.inbox.receive(signal)
+        self.journal.replay(signal)
         if self._idle_since is not None:
             self._clock_zero += self.ports.clock.now() - self._idle_since
             self._idle_since = None
         if self.inbox.cancellation:
-            self.rouse()
+            self.interrupt()
         else:
-            self.board.wake(signal.payload["question_id"])
+            self.scheduler.wake(EventType.ANSWER.read(signal)["question_id"])
 
     def _on_fault(self, error: StoreError) -> None:
         self.fault = self.fault or error
-        self.rouse()
+        self.interrupt()
 
     def _on_idle(self) -> None:
-        if not self._resting or self._resting.done():
-            self._resting = asyncio.create_task(self._rest())
+        if not self._parking or self._parking.done():
+            self._parking = asyncio.create_task(self._park())
 
-    async def _rest(self) -> None:
-        while not self.strand.busy and not self.aborting:
+    async def _park(self) -> None:
+        while not self.fiber.busy and not self.aborting:
             # Left from before a restart: a server's question whose call is gone, or one that is no longer needed.
-            for question_id in [each for each in self.journal.open_questions if not self.awaited[each]]:
+            for question_id in [each for each in self.journal.questions.open if not self.awaited[each]]:
                 self.withdraw(question_id)
             held, self._idle_since = self.held > 0, self.ports.clock.now()
             try:
@@ -145,7 +152,7 @@ class Run:
                 return
             if rested and not held:
                 self.parked = True
-                self.rouse()
+                self.interrupt()
             # The call that held the process may have ended during the commit, and left a question of its own.
             if rested and self.held:
                 return
@@ -175,7 +182,7 @@ class Frame:
             }
 
     @property
-    def ending(self) -> Payload | None:
+    def ending(self) -> Stopped | None:
         return self.run.journal.stopped.get(self.prefix)
 
     @property
@@ -189,12 +196,11 @@ class Frame:
         if self.halted():
             raise Halt
 
-    def stop(self, address: str, error: Payload | None) -> None:
+    def stop(self, address: Address, error: Error | None) -> None:
         """End this plan, with an error or (for FINISH) without. Branches race for this, so the winner is logged."""
         if not self.halted():
-            ending = self.run.journal.stopped[self.prefix] = {"frame": self.prefix, "error": error}
-            self.run.log(EventType.PLAN_STOPPED, address, ending)
-            self.run.rouse()
+            self.run.log(EventType.PLAN_STOPPED({"frame": self.prefix, "error": error}), address)
+            self.run.interrupt()
 
     def lineage(self) -> list["Frame"]:
         return [self, *self.parent.lineage()] if self.parent else [self]

@@ -1,8 +1,8 @@
-"""Knowing when nothing in a run can go on.
+"""Running a plan's branches side by side, and knowing when none of them can go on.
 
-A strand is one thread of the plan: its main line, a parallel branch or a round. It is busy unless it has paused,
-for an answer or for other strands. `busy` counts the busy strands at or under each one, and whoever wakes a strand
-raises the count at once, so the root reads zero only when the run truly waits for a person.
+A fiber is one thread of the plan: its main line, a parallel branch or a round. It is busy unless it has paused for an
+answer or for other fibers. `busy` counts the busy fibers at or under each one. Waking a fiber raises the count at
+once, so the root reads zero only when the whole run waits for a person.
 """
 
 import asyncio
@@ -13,108 +13,110 @@ MOST_WAITING_ROUNDS = 100
 
 
 class Halt(Exception):
-    """Unwinds a strand because its plan is stopping, being revised, or being put aside."""
+    """Unwinds a fiber because its plan is stopping, being revised, or being put aside."""
 
 
-class Strand:
-    def __init__(self, board: "Switchboard", parent: "Strand | None" = None, crew: "_Crew | None" = None) -> None:
-        self._board, self._parent, self._crew = board, parent, crew
-        self._seated = False
+class Fiber:
+    def __init__(self, scheduler: "Scheduler", parent: "Fiber | None" = None, group: "_Group | None" = None) -> None:
+        self._scheduler, self._parent, self._group = scheduler, parent, group
+        self._has_permit = False
         self.busy = 0
-        self._stir()
+        self._mark_busy()
 
     async def pause(self, topic: Hashable) -> None:
         """Sleep until `topic` or everybody is woken. The caller looks again at what it waits for."""
         woken = asyncio.get_running_loop().create_future()
-        self._board.paused.setdefault(topic, {})[woken] = self
-        self._settle()
+        self._scheduler.paused.setdefault(topic, {})[woken] = self
+        self._mark_idle()
         try:
             await woken
         finally:
-            if self._board.paused.get(topic, {}).pop(woken, None):
-                self._stir()
+            if self._scheduler.paused.get(topic, {}).pop(woken, None):
+                self._mark_busy()
 
-    async def take_seat(self) -> None:
-        """A round gives up its AT A TIME place while it waits; this takes one again, in each enclosing loop."""
-        while full := next((crew for strand, crew in self._standing() if crew.seated >= crew.seats), None):
+    async def acquire_permit(self) -> None:
+        """A round gives up its AT A TIME permit while it waits. This takes one again, in each enclosing loop."""
+        while full := next((group for fiber, group in self._without_permit() if group.in_use >= group.permits), None):
             await self.pause(full)
-        for strand, crew in self._standing():
-            strand._seated = True
-            crew.seated += 1
+        for fiber, group in self._without_permit():
+            fiber._has_permit = True
+            group.in_use += 1
 
     async def fork(
-        self, jobs: Iterable[Callable[["Strand"], Awaitable[None]]], seats: int, check_halt: Callable[[], None]
+        self, jobs: Iterable[Callable[["Fiber"], Awaitable[None]]], permits: int, check_halt: Callable[[], None]
     ) -> None:
-        """Run the jobs, `seats` at a time. If one halts, the others still get to finish what they have in flight."""
-        crew = _Crew(seats)
+        """Run the jobs, `permits` at a time. If one halts, the others still get to finish what they have in flight."""
+        group = _Group(permits)
 
-        async def perform(job: Callable[[Strand], Awaitable[None]], strand: Strand) -> None:
+        async def perform(job: Callable[[Fiber], Awaitable[None]], fiber: Fiber) -> None:
             try:
-                await job(strand)
+                await job(fiber)
             except Halt:
-                crew.halted = True
+                group.halted = True
             finally:
-                crew.running -= 1
-                self._board.wake(crew)
-                strand._settle()
+                group.running -= 1
+                self._scheduler.wake(group)
+                fiber._mark_idle()
 
-        async with asyncio.TaskGroup() as group:
+        async with asyncio.TaskGroup() as tasks:
             for job in jobs:
-                while crew.seated >= seats or crew.running >= seats + MOST_WAITING_ROUNDS:
-                    await self.pause(crew)
-                await self.take_seat()
+                while group.in_use >= permits or group.running >= permits + MOST_WAITING_ROUNDS:
+                    await self.pause(group)
+                await self.acquire_permit()
                 try:
                     check_halt()
                 except Halt:
-                    crew.halted = True
+                    group.halted = True
                     break
-                strand = Strand(self._board, self, crew)
-                strand._seated = True
-                crew.seated += 1
-                crew.running += 1
-                group.create_task(perform(job, strand))
-            while crew.running:
-                await self.pause(crew)
-        if crew.halted:
+                fiber = Fiber(self._scheduler, self, group)
+                fiber._has_permit = True
+                group.in_use += 1
+                group.running += 1
+                tasks.create_task(perform(job, fiber))
+            while group.running:
+                await self.pause(group)
+        if group.halted:
             raise Halt
-        await self.take_seat()
+        await self.acquire_permit()
 
-    def _standing(self) -> list[tuple["Strand", "_Crew"]]:
-        above = self._parent._standing() if self._parent else []
-        return [(self, self._crew), *above] if self._crew and not self._seated else above
+    def _without_permit(self) -> list[tuple["Fiber", "_Group"]]:
+        above = self._parent._without_permit() if self._parent else []
+        return [(self, self._group), *above] if self._group and not self._has_permit else above
 
-    def _stir(self) -> None:
+    def _mark_busy(self) -> None:
         self.busy += 1
         if self._parent:
-            self._parent._stir()
+            self._parent._mark_busy()
 
-    def _settle(self) -> None:
+    def _mark_idle(self) -> None:
         self.busy -= 1
-        if not self.busy and self._crew and self._seated:
-            self._seated = False
-            self._crew.seated -= 1
-            self._board.wake(self._crew)
+        if not self.busy and self._group and self._has_permit:
+            self._has_permit = False
+            self._group.in_use -= 1
+            self._scheduler.wake(self._group)
         if self._parent:
-            self._parent._settle()
+            self._parent._mark_idle()
         elif not self.busy:
-            self._board.on_idle()
+            self._scheduler.on_idle()
 
 
-class _Crew:
-    """The strands of one fork."""
+class _Group:
+    """The fibers of one fork."""
 
-    def __init__(self, seats: int) -> None:
-        self.seats, self.seated, self.running, self.halted = seats, 0, 0, False
+    def __init__(self, permits: int) -> None:
+        self.permits, self.in_use, self.running, self.halted = permits, 0, 0, False
 
 
-class Switchboard:
+class Scheduler:
+    """The paused fibers of a run, by what they wait for."""
+
     def __init__(self, on_idle: Callable[[], None]) -> None:
         self.on_idle = on_idle
-        self.paused: dict[Hashable, dict[asyncio.Future[None], Strand]] = {}
+        self.paused: dict[Hashable, dict[asyncio.Future[None], Fiber]] = {}
 
     def wake(self, topic: Hashable) -> None:
-        for woken, strand in self.paused.pop(topic, {}).items():
-            strand._stir()
+        for woken, fiber in self.paused.pop(topic, {}).items():
+            fiber._mark_busy()
             if not woken.done():
                 woken.set_result(None)
 

@@ -6,87 +6,88 @@ from typing import Any, NoReturn
 
 from paws.executor.escalation import EVERY_DECISION, as_seconds, escalate, text_of, value_of, work_out
 from paws.executor.limits import stay_within_limits
+from paws.executor.questions import QuestionSpec
 from paws.executor.revising import replan_as_told
 from paws.executor.scheduler import Halt
-from paws.executor.step_context import Asking, Here
+from paws.executor.step_context import StepContext
 from paws.validator.validator import validate_step
 from paws_aol.evaluate import evaluate
 from paws_aol.plan import Approve, Ask, Finish, Set, Stop, Wait
 from paws_aol.unparse import show_value
-from paws_schemas.events import Payload
+from paws_schemas.payloads import Outcome
 
 
-async def run_set(here: Here, body: Set) -> None:
+async def run_set(ctx: StepContext, body: Set) -> None:
     """Its value is not logged: a replay works it out again from the same facts."""
     name = body.name.name
     for number in count(1):
-        here.scope[name] = await value_of(here, "value" if number == 1 else f"value {number}", body.value)
-        objection = await validate_step(body.checks, partial(here.settle, f"checks:{number}")) if body.checks else None
+        ctx.scope[name] = await value_of(ctx, "value" if number == 1 else f"value {number}", body.value)
+        objection = await validate_step(body.checks, partial(ctx.compute, f"checks:{number}"))
         if not objection:
             break
-        message = f"{here.title}: `{name}` did not pass its checks. {objection.feedback}"
-        details = {"code": "validation_failed", "error": objection.feedback, "output": here.scope[name]}
-        answer = await escalate(here, f"failure:{number}", message, EVERY_DECISION, details)
+        message = f"{ctx.title}: `{name}` did not pass its checks. {objection.feedback}"
+        details = {"code": "validation_failed", "error": objection.feedback, "output": ctx.scope[name]}
+        answer = await escalate(ctx, f"failure:{number}", message, EVERY_DECISION, details)
         if answer["decision"] in ("answer", "skip"):
-            here.scope[name] = answer.get("value") if answer["decision"] == "answer" else None
+            ctx.scope[name] = answer.get("value") if answer["decision"] == "answer" else None
         if answer["decision"] != "retry":
             break
-    if here.step and here.step.numbered:
-        here.finish({}, here.scope[name])
+    if ctx.step and ctx.step.numbered:
+        ctx.finish({}, ctx.scope[name])
 
 
-async def run_question(here: Here, body: Approve | Ask) -> None:
-    outcome = here.past.outcome or await _put_question(here, body)
+async def run_question(ctx: StepContext, body: Approve | Ask) -> None:
+    outcome = ctx.past.outcome or await _put_question(ctx, body)
     if isinstance(body, Ask) and body.save_as:
-        here.scope[body.save_as.name] = outcome.get("value")
-    here.finish(outcome)
+        ctx.scope[body.save_as.name] = outcome.get("value")
+    ctx.finish(outcome)
 
 
-async def _put_question(here: Here, body: Approve | Ask) -> Payload:
-    message = await text_of(here, "question", body.question)
-    shown = {show_value(value): await value_of(here, f"show {index}", value) for index, value in enumerate(body.show)}
-    key, earlier = _find_earlier(here, type(body).__name__, {"message": message, "shown": list(shown.values())})
+async def _put_question(ctx: StepContext, body: Approve | Ask) -> Outcome:
+    message = await text_of(ctx, "question", body.question)
+    shown = {show_value(value): await value_of(ctx, f"show {index}", value) for index, value in enumerate(body.show)}
+    key, earlier = _find_earlier(ctx, type(body).__name__, {"message": message, "shown": list(shown.values())})
     if earlier:
         return earlier
-    details = {"line": here.line, "show": shown}
+    details = {"line": ctx.line, "show": shown}
     if isinstance(body, Ask):
-        answer = await here.ask("ask", Asking("input", message, ("answer", "reject"), details))
+        answer = await ctx.ask("ask", QuestionSpec("input", message, ("answer", "reject"), details))
         return {"key": key, "value": answer.get("value")}
-    answer = await here.ask("approve", Asking("approval", message, ("approve", "replan", "reject"), details))
+    answer = await ctx.ask("approve", QuestionSpec("approval", message, ("approve", "replan", "reject"), details))
     if answer["decision"] == "replan":
-        await replan_as_told(here, "approve", f'{here.title} asked "{message}", and a change was asked for.', answer)
+        await replan_as_told(ctx, "approve", f'{ctx.title} asked "{message}", and a change was asked for.', answer)
     return {"key": key}
 
 
-async def run_wait(here: Here, body: Wait) -> None:
-    outcome = here.past.outcome
+async def run_wait(ctx: StepContext, body: Wait) -> None:
+    outcome = ctx.past.outcome
     if not outcome:
-        seconds = await work_out(here, "value", partial(evaluate, body.duration), as_seconds, 0.0)
-        key, outcome = _find_earlier(here, "Wait", {"seconds": seconds})
+        seconds = await work_out(ctx, "value", partial(evaluate, body.duration), as_seconds, 0.0)
+        key, outcome = _find_earlier(ctx, "Wait", {"seconds": seconds})
         if not outcome:
-            if not here.recall("wait"):
-                await stay_within_limits(here, calling=False)
-            await here.sleep("wait", seconds, here.description or f"Wait {show_value(body.duration)}")
+            if not ctx.recall("wait"):
+                await stay_within_limits(ctx, calling=False)
+            await ctx.sleep("wait", seconds, ctx.description or f"Wait {show_value(body.duration)}")
             outcome = {"key": key}
-    here.finish(outcome)
+    ctx.finish(outcome)
 
 
-def _find_earlier(here: Here, action: str, arguments: dict[str, Any]) -> tuple[str, Payload | None]:
-    contents, earlier = here.run.contents, here.run.journal.earlier.get(here.address)
-    key = contents.key(action, arguments)
-    if earlier and contents.matches(key, earlier.outcome["key"], arguments):
+def _find_earlier(ctx: StepContext, action: str, arguments: dict[str, Any]) -> tuple[str, Outcome | None]:
+    files, earlier = ctx.run.files, ctx.run.journal.prior.outcomes.get(ctx.address)
+    key = files.key(action, arguments)
+    if earlier and files.matches(key, earlier.outcome, arguments):
         return key, {"key": key, "value": earlier.outcome.get("value"), "reused": True}
     return key, None
 
 
-async def run_stop(here: Here, body: Stop | Finish) -> NoReturn:
+async def run_stop(ctx: StepContext, body: Stop | Finish) -> NoReturn:
     error = None
     if isinstance(body, Stop):
-        reason = await text_of(here, "reason", body.reason) if body.reason else "The plan stopped the run."
-        error = here.error("stopped", reason)
-    here.frame.stop(here.address, error)
+        reason = await text_of(ctx, "reason", body.reason) if body.reason else "The plan stopped the run."
+        error = ctx.error("stopped", reason)
+    ctx.frame.stop(ctx.address, error)
     raise Halt
 
 
-async def run_open(here: Here) -> NoReturn:
-    await replan_as_told(here, "open", f'{here.title}, "{here.description}", is open: it does not say what to do.', {})
+async def run_open(ctx: StepContext) -> NoReturn:
+    await replan_as_told(ctx, "open", f'{ctx.title}, "{ctx.description}", is open: it does not say what to do.')

@@ -14,6 +14,7 @@ from paws_aol.checker.findings import clip
 from paws_aol.checker.steps import OPEN_STEP
 from paws_schemas.catalog import Catalog
 from paws_schemas.diagnostics import Diagnostic, has_errors
+from paws_schemas.events import EventType
 
 MOST_ROUNDS = 3
 MOST_SENT_BACK = 20
@@ -48,12 +49,16 @@ async def write_plan(
     prompt = write_brief(request, catalog, short=short)
     best = Draft("", [], valid=False)
     for number in range(1, rounds + 1):
-        log("PLANNER_PROMPT", {"round": number, "text": prompt})
+        log(*EventType.PLANNER_PROMPT({"round": number, "text": prompt}))
         turns.append(("user", prompt))
         answer = read_answer(await ask(list(turns)))
         diagnostics = await check(answer.aol)
         logged = [diagnostic.model_dump(mode="json") for diagnostic in diagnostics]
-        log("PLANNER_DRAFT", {"round": number, "aol": answer.aol, "reason": answer.reason, "diagnostics": logged})
+        log(
+            *EventType.PLANNER_DRAFT(
+                {"round": number, "aol": answer.aol, "reason": answer.reason, "diagnostics": logged}
+            )
+        )
         draft = Draft(answer.aol, diagnostics, valid=not has_errors(diagnostics))
         if draft.valid or not best.valid:
             best = draft

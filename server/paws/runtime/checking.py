@@ -16,12 +16,13 @@ from paws.state.stored_plan import Sources, StoredPlan
 from paws_aol.aol_parser import parse_plan, read_plan_file
 from paws_aol.checker.check import check_plan, extensions_named
 from paws_aol.inputs import bind_inputs
-from paws_aol.plan import Input, WorkflowPlan, family
+from paws_aol.plan import LANGUAGE_VERSION, Input, WorkflowPlan, family
 from paws_aol.source import decode
 from paws_schemas.catalog import Catalog
 from paws_schemas.diagnostics import Diagnostic, PlanError, has_errors
 from paws_schemas.errors import UsageError
 from paws_schemas.events import Payload
+from paws_schemas.payloads import StateZero
 
 SHORT_PLAN_CHARACTERS = 1000
 # These may only mean that a server has changed since its tools were listed.
@@ -46,11 +47,13 @@ class RunInputs:
     strict_inputs: Collection[str] = ()
     """Those given for this very plan, so that it is a mistake if it does not declare them."""
     by_planner: bool = False
+    language: int = LANGUAGE_VERSION
+    """A revision is read in the version that its run was started with."""
 
     @classmethod
-    def of(cls, state_zero: Payload, **more: Any) -> "RunInputs":
+    def of(cls, state_zero: StateZero, **more: Any) -> "RunInputs":
         folder, plan = state_zero["folder"], state_zero["plan"]
-        known = {name: state_zero[name] for name in ("prompt", "inputs", "resources", "trusted")}
+        known: Payload = {name: state_zero[name] for name in ("prompt", "inputs", "resources", "trusted", "language")}
         known |= {"folder": Path(folder) if folder else None, "sub_plans": plan["sub_plans"] if plan else {}}
         return cls(**known | more)
 
@@ -66,7 +69,7 @@ class Checked:
 async def check_text(setup: Setup, source: str | bytes, given: RunInputs) -> Checked:
     shelf = _Shelf(setup, given)
     try:
-        plan = await _parse(setup, source, shelf)
+        plan = await _parse(setup, source, shelf, given.language)
     except PlanError as error:
         return Checked(error.diagnostics)
     named = extensions_named(plan)
@@ -83,10 +86,12 @@ async def check_text(setup: Setup, source: str | bytes, given: RunInputs) -> Che
     if has_errors(diagnostics):
         return Checked(diagnostics, plan)
     sub_plans = {member.path: member.text for member in family(plan) if member.path}
-    return Checked(diagnostics, plan, StoredPlan(plan.text, sub_plans, sources, inputs, given.by_planner))
+    return Checked(
+        diagnostics, plan, StoredPlan(plan.text, sub_plans, sources, inputs, given.by_planner, given.language)
+    )
 
 
-async def _parse(setup: Setup, source: str | bytes, shelf: "_Shelf") -> WorkflowPlan:
+async def _parse(setup: Setup, source: str | bytes, shelf: "_Shelf", language: int) -> WorkflowPlan:
     def parse() -> WorkflowPlan:
         return parse_plan(setup.masker.text(decode(source)), shelf.read)
 

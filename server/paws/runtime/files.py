@@ -13,12 +13,12 @@ from paws.security.consent import is_link
 from paws.security.grants import check_workspace, folder_paths
 from paws.security.resources import take_resource
 from paws.state.stored_plan import StoredPlan
-from paws.state.workspace import FileEntry, digest, digest_folder, write_file
+from paws.state.workspace import digest, digest_folder, write_file
 from paws_aol.plan import WorkflowPlan
 from paws_common.places import Places
 from paws_schemas.errors import PawsError
-from paws_schemas.events import Payload
 from paws_schemas.facts import Fact, FileQuery
+from paws_schemas.payloads import FileEntry, Resource
 
 PARSED_IN_A_THREAD_CHARACTERS = 20_000
 
@@ -59,7 +59,7 @@ class RunFiles:
         return await asyncio.to_thread(self._inspect, query)
 
     def _inspect(self, query: FileQuery) -> Fact:
-        from paws.validator.file_facts import inspect_file
+        from paws.runtime.file_facts import inspect_file
 
         mask = self._setup.masker.text
         try:
@@ -71,7 +71,7 @@ class RunFiles:
     async def digest(self, paths: Mapping[str, FileEntry | None]) -> list[FileEntry]:
         return await asyncio.to_thread(lambda: [digest(self._workspace, path, known) for path, known in paths.items()])
 
-    async def take(self, source: str, trusted: Collection[str], consented: Collection[str]) -> Payload:
+    async def take(self, source: str, trusted: Collection[str], consented: Collection[str]) -> Resource:
         setup, workspace = self._setup, self._workspace
         value = await take_resource(
             source,

@@ -18,7 +18,7 @@ from paws_schemas.catalog import Catalog
 from paws_schemas.config import ModelConfig
 from paws_schemas.diagnostics import Diagnostic
 from paws_schemas.errors import ConfigError, PawsError
-from paws_schemas.events import EventType, Payload
+from paws_schemas.events import EventType, Payload, Record
 from paws_schemas.facts import Fact, JudgeQuery
 
 BRIEF_PATIENCE_SECONDS = 20  # an extension that is slower than this is left out of a brief
@@ -46,7 +46,7 @@ class RunModels:
         return has_planner(self._setup)
 
     async def judge(self, query: JudgeQuery) -> Fact:
-        from paws.validator.judge import judge
+        from paws.runtime.judge import judge
 
         setup = self._setup
         try:
@@ -59,7 +59,7 @@ class RunModels:
     async def brief(self, task: PlanningTask) -> str:
         return await brief_for(self._setup, task)
 
-    async def write_plan(self, task: PlanningTask, log: Callable[[str, Payload], None]) -> Proposal:
+    async def write_plan(self, task: PlanningTask, log: Callable[[Record], None]) -> Proposal:
         setup, checked = self._setup, dict[str, Checked]()
         given = RunInputs.of(task.state_zero, taken=task.taken, to_run=self._to_run, by_planner=True)
 
@@ -68,7 +68,7 @@ class RunModels:
             return checked[aol].diagnostics
 
         def log_masked(type: str, payload: Payload) -> None:
-            log(type, setup.masker.value(payload))
+            log(Record(type, setup.masker.value(payload)))
 
         try:
             model = choose_model(setup.config.models, "planner", setup.provider.lookup)
@@ -90,7 +90,7 @@ class _Planner:
         model: ModelConfig,
         request: PlanRequest,
         catalog: Catalog,
-        log: Callable[[str, Payload], None],
+        log: Callable[[Record], None],
     ) -> None:
         self._mask, self._model, self._log = setup.masker.text, model, log
         self._grammar = None
@@ -107,9 +107,9 @@ class _Planner:
             completion = await complete(self._model, masked, grammar=self._grammar, temperature=temperature)
         except ModelError as error:
             if error.tokens:
-                self._log(EventType.TOKENS_USED, {"tokens": error.tokens})
+                self._log(EventType.TOKENS_USED({"tokens": error.tokens}))
             raise
-        self._log(EventType.TOKENS_USED, {"tokens": completion.tokens})
+        self._log(EventType.TOKENS_USED({"tokens": completion.tokens}))
         return self._mask(completion.text)
 
 
@@ -123,7 +123,7 @@ async def _request(setup: Setup, task: PlanningTask) -> tuple[PlanRequest, Catal
 
 def _describe(setup: Setup, sources: Sequence[str], trusted: Sequence[Path]) -> tuple[ResourceNote, ...]:
     """What needs consent to be read is not looked into, even to describe it."""
-    from paws.validator.file_facts import describe_file
+    from paws.runtime.file_facts import describe_file
 
     def note(index: int, source: str) -> str:
         if is_link(source):

@@ -45,7 +45,7 @@ class _RunSpans:
             elif event.type in _STATES:
                 self._run.set_attribute("paws.state", _STATES[event.type])
                 if event.type == EventType.RUN_FAILED:
-                    self._run.set_status(StatusCode.ERROR, event.payload["error"]["code"])
+                    self._run.set_status(StatusCode.ERROR, EventType.RUN_FAILED.read(event)["error"]["code"])
         except Exception:  # the tracer is somebody else's code, in the middle of the run
             logger.warning("Tracing failed for run %s", self._run_id, exc_info=True)
 
@@ -57,7 +57,6 @@ class _RunSpans:
         self._run.end()
 
     def _note_step(self, address: str, event: Entry) -> None:
-        payload = event.payload
         if address not in self._steps:
             attributes = {"paws.run_id": self._run_id, "paws.step": address}
             self._steps[address] = self._tracer.start_span(
@@ -65,9 +64,10 @@ class _RunSpans:
             )
         span = self._steps[address]
         if event.type == EventType.ACTION_START:
-            span.set_attributes({"paws.tool": payload["tool"], "paws.attempts": payload["attempt"]})
+            start = EventType.ACTION_START.read(event)
+            span.set_attributes({"paws.tool": start["tool"], "paws.attempts": start["attempt"]})
         elif event.type in _SETBACKS:
-            self._failing[address] = payload.get("code") or event.type.lower()
+            self._failing[address] = EventType.FAILURE.read(event).get("code") or event.type.lower()
             span.add_event(event.type.lower(), {"paws.code": self._failing[address]})
         elif event.type in _ENDS:
             self._failing.pop(address, None)

@@ -8,7 +8,7 @@ from typing import Any
 
 from paws.client.mcp_client import Line as ClientLine
 from paws.client.mcp_client import McpClient
-from paws.executor.ports import Fleet, Line
+from paws.executor.ports import Fleet, Lease
 from paws.runtime.setup import Setup
 from paws.security.security import Entitlement, verify_entitlements
 from paws.state.state_manager import EventLog
@@ -22,7 +22,7 @@ from paws_schemas.nearest import nearest
 
 
 @dataclass(slots=True)
-class _LocalLine:
+class _LocalLease:
     client: McpClient
     line: ClientLine
 
@@ -80,9 +80,9 @@ class RunTools:
             masker=setup.masker,
         )
 
-    async def reserve(self, extension: str) -> Line:
+    async def reserve(self, extension: str) -> Lease:
         client = self._setup.client
-        return _LocalLine(client, await client.reserve(extension, self._log.workspace))
+        return _LocalLease(client, await client.reserve(extension, self._log.workspace))
 
     async def _learn(self, extension: str, refresh: bool) -> None:
         setup = self._setup
@@ -108,4 +108,4 @@ class RunTools:
         self._tools[extension] = spec.tools
 
     def _warn(self, message: str) -> None:
-        self._log.append_event(EventType.WARNING, None, {"message": message})
+        self._log.record(EventType.WARNING({"message": message}))

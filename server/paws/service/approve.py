@@ -13,6 +13,7 @@ from paws.state.signals import needs_recording, read_question, record_answers, r
 from paws_schemas.diagnostics import PlanError
 from paws_schemas.errors import UsageError
 from paws_schemas.events import EventType, Payload
+from paws_schemas.payloads import Answered, Asked
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,11 @@ async def approve(service: Service, run_id: str, question_ids: Sequence[str], an
         raise UsageError("unknown_question", "No question was named.", "The run's status lists the open ones.")
     async with service.setup() as setup:
         given = {name: value for name, value in vars(answer).items() if value is not None}
-        payload: Payload = {**setup.masker.value(given), "channel": channel.name}
+        payload: Answered = setup.masker.value(given) | {"channel": channel.name}
         unanswered = []
         for name in names:
             asked = await service.store.db.call(read_question, run, workspace, name)
-            question = asked.question.payload
+            question = EventType.QUESTION.read(asked.question)
             if question["held"] and answer.decision == "answer":
                 payload["value"] = _as_form(payload.get("value"), question["details"]["schema"])
             if needs_recording(asked, payload):
@@ -58,7 +59,7 @@ async def approve(service: Service, run_id: str, question_ids: Sequence[str], an
     await service.revive(await service.store.find(run.run_id))
 
 
-def _refuse_unfit(question: Payload, answer: Answer) -> None:
+def _refuse_unfit(question: Asked, answer: Answer) -> None:
     name, kind, decision = question["question_id"], question["kind"], answer.decision
     if decision not in question["options"]:
         hint = f"Its decisions are: {', '.join(question['options'])}."
@@ -82,15 +83,15 @@ def _refuse_unfit(question: Payload, answer: Answer) -> None:
 
 
 async def _refuse_without_a_person(
-    service: Service, setup: Setup, run_id: str, question: Payload, channel: Channel
+    service: Service, setup: Setup, run_id: str, question: Asked, channel: Channel
 ) -> None:
     if not (question["human_only"] or (question["kind"] == "approval" and setup.config.approvals == "human")):
         return
     name = question["question_id"]
     message = f"Question {name} is human_only, by the `approvals` setting or because it goes beyond what was granted."
-    refusal = {"question_id": name, "channel": channel.name, "message": message}
+    refusal = EventType.ANSWER_REFUSED({"question_id": name, "channel": channel.name, "message": message})
     workspace = service.home.workspace(run_id)
-    await service.store.db.call(record_unless_ended, run_id, workspace, EventType.ANSWER_REFUSED, refusal)
+    await service.store.db.call(record_unless_ended, run_id, workspace, *refusal)
     raise UsageError("human_only", message, how_a_person_answers(run_id, name))
 
 

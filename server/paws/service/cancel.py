@@ -16,8 +16,8 @@ async def cancel_workflow(
 ) -> RunStatus:
     """Cancelling a run that has ended changes nothing."""
     run = await service.store.find(run_id)
-    workspace, request = service.home.workspace(run.run_id), {"channel": channel.name}
-    await service.store.db.call(record_unless_ended, run.run_id, workspace, EventType.CANCEL_REQUESTED, request)
+    workspace, request = service.home.workspace(run.run_id), EventType.CANCEL_REQUESTED({"channel": channel.name})
+    await service.store.db.call(record_unless_ended, run.run_id, workspace, *request)
     await service.store.collect_signals()
     deadline = time.monotonic() + seconds
     while (run := await service.store.find(run_id)).view.due:

@@ -61,6 +61,6 @@ def _draw(places: Places, named: list[str], drawn: dict[str, bytes]) -> None:
 
 @lru_cache(maxsize=32)
 def _thumbnail(path: Path, *_stamp: int) -> bytes | None:
-    from paws.validator.file_facts import thumbnail
+    from paws.runtime.file_facts import thumbnail
 
     return thumbnail(path)

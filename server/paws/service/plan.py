@@ -14,16 +14,18 @@ from paws.service.starting import (
     circumstances_in,
     circumstances_of,
     current_plan,
+    event_of,
     launch,
-    read_payload,
     state_zero,
+    zero_of,
 )
 from paws.service.status import await_status
 from paws.state.tables import RunRow
 from paws_aol.checker.steps import OPEN_STEP
 from paws_schemas.diagnostics import Diagnostic
 from paws_schemas.errors import UsageError
-from paws_schemas.events import Entry, EventType, Payload
+from paws_schemas.events import EventType, Record
+from paws_schemas.payloads import Error, StateZero
 from paws_schemas.replies import PlanReply
 
 MEND = "Mend each diagnostic and call plan_workflow again with the whole plan as aol."
@@ -74,7 +76,7 @@ async def read_plan(service: Service, row: RunRow) -> PlanReply:
     if not row.view.ended:
         wait = "The planner is still writing: call plan_workflow with this plan_id to wait for it."
         return PlanReply(status="planning", plan_id=plan_id, next=wait)
-    details = (await read_payload(service, row, row.last_seq)).get("details") or {}
+    details = EventType.RUN_FAILED.read(await event_of(service, row, row.last_seq)).get("details") or {}
     diagnostics = [Diagnostic(**each) for each in details.get("diagnostics", ())]
     if plan := await current_plan(service, row):
         run = "Call run_workflow with this plan_id to run it."
@@ -84,10 +86,11 @@ async def read_plan(service: Service, row: RunRow) -> PlanReply:
     if diagnostics:
         return PlanReply(status="invalid", plan_id=plan_id, aol=details["aol"], diagnostics=diagnostics, next=MEND)
     # The model could not be reached, and the caller can still write the plan.
-    error = row.view.error or {}
+    error = row.view.error
+    assert error
     fault = Diagnostic(severity="error", code=error["code"], line=1, column=1, message=error["message"], hint="")
     async with service.setup() as setup:
-        brief = await brief_for(setup, PlanningTask(await read_payload(service, row, 1)))
+        brief = await brief_for(setup, PlanningTask(await zero_of(service, row)))
     return PlanReply(status="needs_plan", plan_id=plan_id, diagnostics=[fault], brief=brief, next=WRITE)
 
 
@@ -97,12 +100,12 @@ async def _take(service: Service, setup: Setup, aol: str | bytes, given: RunInpu
         return PlanReply(status="invalid", diagnostics=checked.diagnostics, next=MEND)
     plan_id, title = new_id("plan"), checked.plan.title
     if any(each.code == OPEN_STEP and not each.file for each in checked.diagnostics) and has_planner(setup):
-        zero = state_zero(service, plan_id, given, None, title, draft=checked.stored.aol)
+        zero = state_zero(service, plan_id, given, None, title) | {"draft": checked.stored.aol}
         await launch(service, setup, plan_id, zero, kind="plan")
         return plan_id
     details = {"diagnostics": [each.model_dump() for each in checked.diagnostics]}
     zero = state_zero(service, plan_id, given, checked.stored, title)
-    await _record(service, plan_id, zero, EventType.RUN_SUCCEEDED, {"results": {}, "details": details})
+    await _record(service, plan_id, zero, EventType.RUN_SUCCEEDED({"results": {}, "details": details}))
     keep_plan(service.home.workspace(plan_id), checked.stored)
     return plan_id
 
@@ -113,13 +116,11 @@ async def _write(service: Service, setup: Setup, given: RunInputs) -> str:
     if has_planner(setup):
         await launch(service, setup, plan_id, zero, kind="plan")
     else:
-        error = {"code": "needs_plan", "message": "There is no planner model, so the caller was briefed."}
+        error: Error = {"code": "needs_plan", "message": "There is no planner model, so the caller was briefed."}
         details = {"brief": await brief_for(setup, PlanningTask(zero))}
-        await _record(service, plan_id, zero, EventType.RUN_FAILED, {"error": error, "details": details})
+        await _record(service, plan_id, zero, EventType.RUN_FAILED({"error": error, "details": details}))
     return plan_id
 
 
-async def _record(service: Service, plan_id: str, zero: Payload, ending: EventType, payload: Payload) -> None:
-    await service.store.initialize_state(
-        plan_id, zero, kind="plan", inherited=[Entry(ending, None, payload, time.time())]
-    )
+async def _record(service: Service, plan_id: str, zero: StateZero, ending: Record) -> None:
+    await service.store.initialize_state(plan_id, zero, kind="plan", inherited=[ending.entry()])

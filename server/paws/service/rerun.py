@@ -4,19 +4,20 @@ import asyncio
 import os
 import re
 import shutil
-import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from paws.executor.journal import Inbox, Journal
+from paws.executor.journal import Journal
+from paws.executor.questions import Inbox
 from paws.executor.rerun import inherit
 from paws.runtime.files import source_stamp
 from paws.service.core import Service
 from paws.state.tables import RunRow
-from paws.state.workspace import FileEntry, copy_durably, digest
+from paws.state.workspace import copy_durably, digest
 from paws_schemas.calls import ENGINE_FOLDER
 from paws_schemas.errors import StoreError, UsageError
 from paws_schemas.events import Entry
+from paws_schemas.payloads import FileEntry
 
 _PLAN_FILE = re.compile(r"plan(\.\d+)?\.aol")
 
@@ -30,7 +31,7 @@ async def take_over(service: Service, earlier: RunRow, run_id: str, redo: Sequen
     journal = Journal(str(old), Inbox())
     async for page in service.store.pages(earlier.number, old, restore=("value",)):
         for event in page:
-            journal.read(event)
+            journal.replay(event)
     try:
         kept, files = await asyncio.to_thread(_copy, journal, old, new)
     except OSError as error:
@@ -38,14 +39,14 @@ async def take_over(service: Service, earlier: RunRow, run_id: str, redo: Sequen
         raise StoreError("workspace_not_copied", message, "Check that the disk has room.") from error
     # Had it been pruned meanwhile, steps whose files are gone would be called again unasked.
     await service.store.find(earlier.run_id)
-    return inherit(journal, redo, files, kept, earlier.run_id, run_id, time.time())
+    return inherit(journal, redo, files, kept, earlier.run_id, run_id)
 
 
 def _copy(journal: Journal, old: Path, new: Path) -> tuple[list[str], dict[str, FileEntry]]:
     """Gives the resources that are kept, and the files as they now are. An edited resource is taken afresh."""
     stale = {
         source: taken["value"]["name"]
-        for source, taken in journal.resources.items()
+        for source, taken in journal.files.resources.items()
         if not (old / taken["value"]["name"]).exists()
         or (os.path.exists(source) and source_stamp(source) != taken["stamp"])
     }
@@ -56,5 +57,7 @@ def _copy(journal: Journal, old: Path, new: Path) -> tuple[list[str], dict[str, 
 
     if old.is_dir():
         shutil.copytree(old, new, symlinks=True, ignore=left_behind, copy_function=copy_durably)
-    files = {path: digest(new, path, entry) for path, (entry, _) in journal.files.items() if not path.endswith("/")}
-    return [source for source in journal.resources if source not in stale], files
+    files = {
+        path: digest(new, path, entry) for path, (entry, _) in journal.files.made.items() if not path.endswith("/")
+    }
+    return [source for source in journal.files.resources if source not in stale], files

@@ -2,7 +2,6 @@
 
 import asyncio
 import shutil
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from paws.state.tables import RunRow, select_runs
 from paws_aol.plan import WorkflowPlan
 from paws_schemas.diagnostics import PlanError
 from paws_schemas.errors import UsageError
-from paws_schemas.events import Entry, EventType
+from paws_schemas.events import EventType
 
 
 async def start_run(service: Service, request: Request) -> str:
@@ -41,8 +40,11 @@ async def start_run(service: Service, request: Request) -> str:
         run_id = new_id("run")
         title = (plan.title if plan else None) or (request.file.stem if request.file else None)
         title = title or (source.view.title if source and not request.prompt else None)
-        zero = state_zero(service, run_id, given, stored, title, from_run=request.from_run, redo=list(request.redo))
-        events = [Entry(EventType.WARNING, None, {"message": each}, time.time()) for each in setup.warnings]
+        zero = state_zero(service, run_id, given, stored, title) | {
+            "from_run": request.from_run,
+            "redo": list(request.redo),
+        }
+        events = [EventType.WARNING({"message": each}).entry() for each in setup.warnings]
         identity = (request.request_id, content) if request.request_id else None
         recorded = None
         try:

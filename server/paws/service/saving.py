@@ -12,7 +12,7 @@ from paws.runtime.sources import listed
 from paws.security.consent import is_link
 from paws.service.core import Service
 from paws.service.saved import DEEPER, LONGEST_NAME, NOT_IN_A_NAME
-from paws.service.starting import current_plan, read_payload
+from paws.service.starting import current_plan, zero_of
 from paws.state.stored_plan import StoredPlan
 from paws.state.tables import select_events
 from paws_aol.inputs import resource_default
@@ -35,8 +35,8 @@ async def save_workflow(service: Service, run_id: str, name: str, *, taken: Coll
         raise UsageError("run_not_proven", f"{run.run_id} is not a run that has succeeded.", hint)
     workspace = service.home.workspace(run.run_id)
     copies = await service.store.db.call(select_events, run.number, workspace, 0, -1, (), [EventType.RESOURCE_TAKEN])
-    kept = {each.payload["source"]: workspace / each.payload["value"]["name"] for each in copies}
-    resources = dict(_resources(plan, (await read_payload(service, run, 1))["folder"], kept))
+    kept = {each["source"]: workspace / each["value"]["name"] for each in map(EventType.RESOURCE_TAKEN.read, copies)}
+    resources = dict(_resources(plan, (await zero_of(service, run))["folder"], kept))
     try:
         return await asyncio.to_thread(_write, service.home, name, plan, resources, replace)
     except OSError as error:

@@ -17,10 +17,10 @@ from paws.state.state_manager import EventLog
 from paws.state.stored_plan import StoredPlan
 from paws.state.tables import RunRow
 from paws_aol.aol_parser import read_plan_file
-from paws_aol.plan import LANGUAGE_VERSION
 from paws_common.text import truncate
 from paws_schemas.errors import UsageError
-from paws_schemas.events import Entry, Payload
+from paws_schemas.events import Entry, EventType
+from paws_schemas.payloads import StateZero
 
 TITLE_CHARACTERS = 80
 LONGEST_PROMPT = 100_000
@@ -81,11 +81,15 @@ def circumstances_of(setup: Setup, request: Request, earlier: RunInputs | None =
 
 
 def state_zero(
-    service: Service, run_id: str, given: RunInputs, plan: StoredPlan | None, title: str | None, **more: Any
-) -> Payload:
+    service: Service,
+    run_id: str,
+    given: RunInputs,
+    plan: StoredPlan | None,
+    title: str | None,
+) -> StateZero:
     title = " ".join((title or given.prompt or "Untitled").split())
     return {
-        "language": LANGUAGE_VERSION,
+        "language": given.language,
         "title": truncate(title, TITLE_CHARACTERS - 1),
         "plan": plan.dump() if plan else None,
         "prompt": given.prompt,
@@ -94,7 +98,6 @@ def state_zero(
         "folder": str(given.folder) if given.folder else None,
         "trusted": list(given.trusted),
         "workspace": str(service.home.workspace(run_id)),
-        **more,
     }
 
 
@@ -102,7 +105,7 @@ async def launch(
     service: Service,
     setup: Setup,
     run_id: str,
-    zero: Payload,
+    zero: StateZero,
     *,
     kind: str = "run",
     events: Sequence[Entry] = (),
@@ -119,12 +122,16 @@ async def launch(
     return log
 
 
-async def read_payload(service: Service, run: RunRow, seq: int) -> Payload:
-    return (await service.store.db.call(read_event, run.number, service.home.workspace(run.run_id), seq)).payload
+async def event_of(service: Service, run: RunRow, seq: int) -> Entry:
+    return await service.store.db.call(read_event, run.number, service.home.workspace(run.run_id), seq)
+
+
+async def zero_of(service: Service, run: RunRow) -> StateZero:
+    return EventType.STATE_ZERO.read(await event_of(service, run, 1))
 
 
 async def current_plan(service: Service, run: RunRow) -> StoredPlan | None:
-    plan = (await read_payload(service, run, run.view.plan_seq))["plan"]
+    plan = EventType.PLAN_READY.read(await event_of(service, run, run.view.plan_seq))["plan"]
     return StoredPlan.load(plan) if plan else None
 
 
@@ -134,4 +141,4 @@ async def circumstances_in(service: Service, run: RunRow, **more: Any) -> RunInp
     if plan:
         taken = plan.all_sources() if run.kind == "run" else ()
         more = {"sub_plans": plan.sub_plans, "taken": taken, "by_planner": plan.by_planner} | more
-    return RunInputs.of(await read_payload(service, run, 1), **more)
+    return RunInputs.of(await zero_of(service, run), **more)

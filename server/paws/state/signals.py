@@ -12,6 +12,7 @@ from paws.state.reading import read_event
 from paws.state.tables import RunRow, insert_events, select_runs
 from paws_schemas.errors import UsageError
 from paws_schemas.events import Entry, EventType, Payload
+from paws_schemas.payloads import Answered
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,18 +35,18 @@ def read_question(db: sqlite3.Connection, run: RunRow, workspace: Path, question
     return Asked(read_event(db, run.number, workspace, asked), answer, bool(is_open))
 
 
-def needs_recording(asked: Asked, answer: Payload) -> bool:
+def needs_recording(asked: Asked, answer: Answered) -> bool:
     """False for an answer that has been given already. Any other answer to a closed question is an error."""
     if asked.open:
         return True
-    name = asked.question.payload["question_id"]
+    name = EventType.QUESTION.read(asked.question)["question_id"]
     if asked.answer is None:
         raise UsageError(
             "stale_question",
             f"Question {name} is no longer open: the plan was revised, or the run moved on or ended.",
             "Read the run's status for the questions that are open now.",
         )
-    earlier = asked.answer.payload
+    earlier = EventType.ANSWER.read(asked.answer)
     if any(earlier.get(key) != answer.get(key) for key in ("decision", "value", "feedback", "aol")):
         raise UsageError(
             "already_answered",
@@ -56,22 +57,20 @@ def needs_recording(asked: Asked, answer: Payload) -> bool:
 
 
 def record_answers(
-    db: sqlite3.Connection, run_id: str, workspace: Path, question_ids: Sequence[str], answer: Payload
+    db: sqlite3.Connection, run_id: str, workspace: Path, question_ids: Sequence[str], answer: Answered
 ) -> None:
     """All of them or none."""
     with transaction(db):
         (run,) = select_runs(db, "run_id = ?", run_id)
         events = [
-            Entry(EventType.ANSWER, asked.question.step, {"question_id": name, **answer}, time.time())
+            EventType.ANSWER({**answer, "question_id": name}).entry(asked.question.step)
             for name in question_ids
             if needs_recording(asked := read_question(db, run, workspace, name), answer)
         ]
         insert_events(db, run, [(event, payloads.encode(event, workspace)) for event in events])
 
 
-def record_unless_ended(
-    db: sqlite3.Connection, run_id: str, workspace: Path, type: EventType, payload: Payload
-) -> None:
+def record_unless_ended(db: sqlite3.Connection, run_id: str, workspace: Path, type: str, payload: Payload) -> None:
     event = Entry(type, None, payload, time.time())
     with transaction(db):
         for run in select_runs(db, "run_id = ?", run_id):

@@ -24,7 +24,8 @@ from paws.state.tables import RunRow, select_events, select_runs
 from paws.state.view import RunView
 from paws.state.writing import Append, Creation, Hold, Write
 from paws_schemas.errors import StoreError
-from paws_schemas.events import FINAL_EVENTS, Entry, EventType, Payload
+from paws_schemas.events import FINAL_EVENTS, Entry, EventType, Payload, Record
+from paws_schemas.payloads import Error, StateZero
 
 SIGNAL_POLL_SECONDS = 0.15  # for an answer or a cancellation from another process
 _NEWS = frozenset({EventType.QUESTION, EventType.RUN_WAITING, EventType.RUN_RELEASED, *FINAL_EVENTS.values()})
@@ -48,13 +49,16 @@ class EventLog:
         self._on_signal, self._on_failure = on_signal, on_failure
         self._store.watch(self)
 
-    def append_event(self, type: EventType, step: str | None, payload: Payload) -> None:
+    def append_event(self, type: str, step: str | None, payload: Payload) -> None:
         if self.failure:
             return
         event = Entry(type, step, payload, time.time())
         self._open_batch().events.append(event)
         for observer in self.observers:
             observer(event)
+
+    def record(self, event: Record) -> None:
+        self.append_event(event.type, None, event.payload)
 
     async def flush(self) -> None:
         if self._latest:
@@ -66,16 +70,16 @@ class EventLog:
         """Mark the run as waiting, and give it up unless `held`. Refused if a signal has come meanwhile."""
         batch = self._open_batch()
         batch.rest_unless_after = self._hold.seen
-        batch.events.append(Entry(EventType.RUN_WAITING, None, {"held": held}, time.time()))
+        batch.events.append(EventType.RUN_WAITING({"held": held}).entry())
         await self.flush()
         return batch.rested
 
-    async def release(self, error: Payload | None = None) -> None:
+    async def release(self, error: Error | None = None) -> None:
         """Give up a run that has not ended, so that another process can pick it up."""
         with suppress(StoreError):
             await self.flush()
         self.failure = None
-        self.append_event(EventType.RUN_RELEASED, None, {"error": error} if error else {})
+        self.record(EventType.RUN_RELEASED({"error": error} if error else {}))
         await self.flush()
 
     async def replay(self) -> AsyncIterator[list[Entry]]:
@@ -152,7 +156,7 @@ class Store:
     async def initialize_state(
         self,
         run_id: str,
-        state_zero: Payload,
+        state_zero: StateZero,
         *,
         kind: str = "run",
         inherited: Sequence[Entry] = (),
@@ -161,9 +165,9 @@ class Store:
         request: tuple[str, str] | None = None,
     ) -> EventLog:
         """Record a new run. Where `request` (its id and hash) is already known, this gives the earlier run's log."""
-        events = [Entry(EventType.STATE_ZERO, None, state_zero, time.time()), *inherited]
+        events = [EventType.STATE_ZERO(state_zero).entry(), *inherited]
         if owner:
-            events.append(Entry(EventType.RUN_CLAIMED, None, {}, time.time()))
+            events.append(EventType.RUN_CLAIMED({}).entry())
         request_id, request_hash = request or (None, None)
         run = RunRow(0, run_id, kind, request_hash, events[0].time, owner, pool, 0, 0, RunView())
         creation, commit = Creation(self.home.workspace(run_id), events, run, request_id), self.next_commit()

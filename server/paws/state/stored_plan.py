@@ -21,16 +21,18 @@ class StoredPlan:
     inputs: Payload = field(default_factory=dict)
     """What the caller gave for the inputs that this plan declares."""
     by_planner: bool = False
+    language: int | None = None
+    """The version that its run was started with, which the run's first event holds. None is the newest."""
 
     @classmethod
-    def load(cls, payload: Payload) -> "StoredPlan":
-        return cls(**payload)
+    def load(cls, payload: Payload, language: int | None = None) -> "StoredPlan":
+        return cls(**payload, language=language)
 
     def dump(self) -> Payload:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "language"}
 
     def parse(self) -> "WorkflowPlan":
-        return _parse(self.aol, tuple(self.sub_plans.items()))
+        return _parse(self.aol, tuple(self.sub_plans.items()), self.language)
 
     def all_sources(self) -> list[str]:
         named = (each for names in self.sources.values() for each in names.values())
@@ -38,7 +40,7 @@ class StoredPlan:
 
 
 @lru_cache(maxsize=32)
-def _parse(aol: str, sub_plans: tuple[tuple[str, str], ...]) -> "WorkflowPlan":
+def _parse(aol: str, sub_plans: tuple[tuple[str, str], ...], language: int | None) -> "WorkflowPlan":
     from paws_aol.aol_parser import parse_plan
 
     return parse_plan(aol, dict(sub_plans).__getitem__)

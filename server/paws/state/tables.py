@@ -82,7 +82,7 @@ def insert_events(db: sqlite3.Connection, run: RunRow, events: Sequence[Encoded]
 
 
 def project(db: sqlite3.Connection, run: RunRow, event: Entry, seq: int) -> None:
-    run.view.apply(event, seq)
+    run.view.take(event, seq)
     if event.type in SIGNALS:
         run.signal_seq = seq
     elif event.type == EventType.RUN_RELEASED:

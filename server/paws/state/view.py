@@ -4,14 +4,16 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from paws_schemas.events import FINAL_EVENTS, UNDO_PREFIX, Entry, EventType
+from paws_schemas import payloads as p
+from paws_schemas.addresses import Address
+from paws_schemas.events import FINAL_EVENTS, Entry, EventType, Fold, on
 
-_FINAL_STATES = {event: state for state, event in FINAL_EVENTS.items()}
+_FINAL_STATES: dict[str, str] = {event: state for state, event in FINAL_EVENTS.items()}
 _MOST_WARNINGS = 10
 
 
 @dataclass
-class RunView:
+class RunView(Fold):
     """Holds only what is going on now, so its size does not depend on how long the run is."""
 
     title: str = ""
@@ -23,7 +25,7 @@ class RunView:
     left: int = 0
     active: dict[str, dict[str, Any]] = field(default_factory=dict)
     last_success: str | None = None
-    error: dict[str, Any] | None = None
+    error: p.Error | None = None
     warnings: list[str] = field(default_factory=list)
     plan_seq: int = 0
     updated: float = 0
@@ -44,47 +46,71 @@ class RunView:
         """Whether it needs an owner."""
         return not self.ended and not self.parked
 
-    def apply(self, event: Entry, seq: int) -> None:
-        payload, step = event.payload, event.step or ""
+    def take(self, event: Entry, seq: int) -> None:
         self.updated = event.time
-        self.left = payload.get("left", self.left)
-        match event.type:
-            case EventType.ACTION_START | EventType.TIMER_SET:
-                self.active[step] = {"description": payload["description"], "attempt": payload["attempt"]}
-            case EventType.SUCCESS | EventType.SKIPPED:
-                self.active.pop(step, None)
-                if "+" not in step.rpartition("/")[2] and not step.startswith(UNDO_PREFIX):
-                    self.done += 1
-                    self.reused += "reused" in payload
-                    if event.type == EventType.SUCCESS:
-                        self.last_success = step
-            case EventType.FAILURE | EventType.IN_DOUBT | EventType.SUB_PLAN_START:
-                self.active.pop(step, None)
-            case EventType.PROGRESS if step in self.active:
-                self.active[step]["progress"] = payload
-            case EventType.QUESTION if not payload.get("held"):
-                self.active.pop(step, None)
-            case EventType.STATE_ZERO | EventType.PLAN_READY | EventType.PLAN_REVISED:
-                self.title = payload["title"]
-                self.planned = payload["plan"] is not None
-                self.plan_seq, self.done, self.reused, self.active = seq, 0, 0, {}
-                self._go_on()
-            case EventType.RUN_WAITING:
-                self.state, self.parked = "waiting", not payload["held"]
-                # A timer has no event for its end, so one that was cut short or led to a shared question is still here.
-                self.active = {} if self.parked else self.active
-            case EventType.ANSWER | EventType.CANCEL_REQUESTED | EventType.QUESTION_WITHDRAWN:
-                self._go_on()
-            case EventType.RUN_CLAIMED | EventType.RUN_RELEASED | EventType.RUN_ENDING:
-                self.active, self.error = {}, payload.get("error")
-                self._go_on()
-            case EventType.WARNING if payload["message"] not in self.warnings:
-                self.warnings = [*self.warnings, payload["message"]][:_MOST_WARNINGS]
-            case EventType.RUN_SUCCEEDED | EventType.RUN_FAILED | EventType.RUN_CANCELLED:
-                self.state = _FINAL_STATES[EventType(event.type)]
-                self.active, self.error = {}, payload.get("error")
-                if self.state == "succeeded":
-                    self.left = 0
+        self.left = event.payload.get("left", self.left)
+        self.apply(event.type, Address(event.step or ""), event.payload)
+        if event.type in _FINAL_STATES:
+            self.state = _FINAL_STATES[event.type]
+            self.left = 0 if self.state == "succeeded" else self.left
+        elif self.handlers.get(event.type) is RunView._planned:
+            self.plan_seq = seq
+
+    @on(EventType.STATE_ZERO, EventType.PLAN_READY, EventType.PLAN_REVISED)
+    def _planned(self, _: Address, new: p.NewPlan) -> None:
+        self.title, self.planned = new["title"], new["plan"] is not None
+        self.done, self.reused, self.active = 0, 0, {}
+        self._go_on()
+
+    @on(EventType.ACTION_START, EventType.TIMER_SET)
+    def _started(self, step: Address, start: p.Started) -> None:
+        self.active[step] = {"description": start["description"], "attempt": start["attempt"]}
+
+    @on(EventType.PROGRESS)
+    def _progressed(self, step: Address, progress: p.Progress) -> None:
+        if step in self.active:
+            self.active[step]["progress"] = progress
+
+    @on(EventType.SUCCESS)
+    def _succeeded(self, step: Address, outcome: p.Outcome) -> None:
+        self._finished(step, outcome)
+        self.last_success = step if step.numbered else self.last_success
+
+    @on(EventType.SKIPPED)
+    def _finished(self, step: Address, outcome: p.Outcome) -> None:
+        self.active.pop(step, None)
+        if step.numbered:
+            self.done += 1
+            self.reused += "reused" in outcome
+
+    @on(EventType.FAILURE, EventType.IN_DOUBT, EventType.SUB_PLAN_START)
+    def _paused(self, step: Address, _: p.Base) -> None:
+        self.active.pop(step, None)
+
+    @on(EventType.QUESTION)
+    def _asked(self, step: Address, question: p.Asked) -> None:
+        if not question.get("held"):
+            self.active.pop(step, None)
+
+    @on(EventType.RUN_WAITING)
+    def _waiting(self, _: Address, waiting: p.Waiting) -> None:
+        self.state, self.parked = "waiting", not waiting["held"]
+        # A timer has no event for its end, so one that was cut short or led to a shared question is still here.
+        self.active = {} if self.parked else self.active
+
+    @on(EventType.ANSWER, EventType.CANCEL_REQUESTED, EventType.QUESTION_WITHDRAWN)
+    def _woken(self, _: Address, __: p.Base) -> None:
+        self._go_on()
+
+    @on(EventType.RUN_CLAIMED, EventType.RUN_RELEASED, EventType.RUN_ENDING, *FINAL_EVENTS.values())
+    def _handed_over(self, _: Address, ended: p.Ended) -> None:
+        self.active, self.error = {}, ended.get("error")
+        self._go_on()
+
+    @on(EventType.WARNING)
+    def _warned(self, _: Address, warning: p.Message) -> None:
+        if warning["message"] not in self.warnings:
+            self.warnings = [*self.warnings, warning["message"]][:_MOST_WARNINGS]
 
     def _go_on(self) -> None:
         self.state, self.parked = "running" if self.planned else "planning", False

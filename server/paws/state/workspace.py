@@ -7,18 +7,9 @@ import shutil
 import stat
 import sys
 from pathlib import Path
-from typing import TypedDict
 
 from paws_schemas.calls import ENGINE_FOLDER
-
-
-class FileEntry(TypedDict):
-    """What the log holds of a file. `sha256` is None once it is gone; a folder's covers all that is in it."""
-
-    path: str
-    size: int
-    sha256: str | None
-    modified: int
+from paws_schemas.payloads import FileEntry
 
 
 def write_file(path: Path, content: bytes, *, durable: bool = True) -> None:

@@ -1,7 +1,6 @@
 """What an owner writes to the log. Everything here is called through `Database`."""
 
 import sqlite3
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -105,7 +104,7 @@ def claim(db: sqlite3.Connection, seen: RunRow, owner: str, pool: str | None) ->
     with transaction(db):
         for run in select_runs(db, "id = ? AND due AND owner IS ?", seen.number, seen.owner):
             run.owner, run.pool = owner, pool
-            insert_events(db, run, [(Entry(EventType.RUN_CLAIMED, None, {}, time.time()), "{}")])
+            insert_events(db, run, [(EventType.RUN_CLAIMED({}).entry(), "{}")])
             return run
     return None
 

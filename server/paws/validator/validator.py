@@ -10,6 +10,7 @@ from paws_aol.evaluate import Environment, EvaluationError
 from paws_aol.expressions import Condition
 from paws_aol.unparse import show_condition
 from paws_aol.values import as_text
+from paws_common.text import truncate
 
 T = TypeVar("T")
 
@@ -17,7 +18,7 @@ EXCERPT_CHARACTERS = 200
 FAILURE_CHARACTERS = 2000
 MOST_STEPS_TOLD = 40
 
-Settle = Callable[[Callable[[Environment], Verdict]], Awaitable[Verdict]]
+Compute = Callable[[Callable[[Environment], Verdict]], Awaitable[Verdict]]
 """Runs a decision, fetching whatever facts it turns out to need."""
 
 
@@ -45,23 +46,24 @@ class Feedback:
     wishes: str
 
 
-async def validate_step(checks: Sequence[Condition], settle: Settle) -> Objection | None:
+async def validate_step(checks: Sequence[Condition], compute: Compute) -> Objection | None:
     """Say what is wrong with a step's output, if anything. The judge is paid only once the other checks hold."""
+    failures: list[Objection] = []
     doubts: list[Objection] = []
-    for judged in (False, True):
-        failures: list[Objection] = []
-        for check in (check for check in checks if needs_judge(check) == judged):
-            try:
-                verdict = await settle(partial(decide, check))
-                if not verdict.holds:
-                    failures.append(Objection("validation", verdict.feedback, check.line))
-            except EvaluationError as error:
-                failures.append(Objection("validation", f"CHECK {show_condition(check)}: {error}", check.line))
-            except Unsure as unsure:
-                doubts.append(Objection("unsure", f"CHECK {show_condition(check)}: {unsure}", check.line))
-        if failures:
-            return _joined(failures)
-    return _joined(doubts) if doubts else None
+    judging = False
+    for check in sorted(checks, key=needs_judge):
+        if not judging and (judging := needs_judge(check)) and failures:
+            break
+        try:
+            if not (verdict := await compute(partial(decide, check))).holds:
+                failures.append(Objection("validation", verdict.feedback, check.line))
+        except EvaluationError as error:
+            failures.append(Objection("validation", f"CHECK {show_condition(check)}: {error}", check.line))
+        except Unsure as unsure:
+            doubts.append(Objection("unsure", f"CHECK {show_condition(check)}: {unsure}", check.line))
+    if not (found := failures or doubts):
+        return None
+    return Objection(found[0].kind, " ".join(each.feedback for each in found), found[0].line)
 
 
 async def trigger_feedback_loop(
@@ -70,17 +72,9 @@ async def trigger_feedback_loop(
     """Give `planner` the plan, what has finished and what went wrong, cut to a size that fits a prompt."""
     told = [
         f"{step.address}{f' (and {step.times - 1} other rounds)' if step.times > 1 else ''}"
-        f" gave {_cut(as_text(step.value), EXCERPT_CHARACTERS)}"
+        f" gave {truncate(as_text(step.value), EXCERPT_CHARACTERS)}"
         for step in finished.values()
     ]
     if len(told) > MOST_STEPS_TOLD:
         told = [f"{len(told) - MOST_STEPS_TOLD} earlier steps", *told[-MOST_STEPS_TOLD:]]
-    return await planner(Feedback(aol, told, _cut(failure, FAILURE_CHARACTERS), wishes))
-
-
-def _joined(objections: Sequence[Objection]) -> Objection:
-    return Objection(objections[0].kind, " ".join(each.feedback for each in objections), objections[0].line)
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}…"
+    return await planner(Feedback(aol, told, truncate(failure, FAILURE_CHARACTERS), wishes))

@@ -1,0 +1,230 @@
+"""What each event holds. The keys are stored, so they are only ever added to."""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict  # pydantic makes a schema only from this one, before Python 3.12
+
+Json = dict[str, Any]
+FailureKind = Literal["call", "validation", "unsure"]
+
+
+class FileEntry(TypedDict):
+    """A file in the workspace. `sha256` is None once it is gone; a folder's covers all that is in it."""
+
+    path: str
+    size: int
+    sha256: str | None
+    modified: int
+
+
+class Error(TypedDict):
+    step: NotRequired[str | None]
+    line: NotRequired[int | None]
+    code: str
+    message: str
+
+
+class Base(TypedDict, total=False):
+    left: int  # an estimate of the steps still to come
+    spilled: Json  # by key, the files that hold values too large for the log
+    lost: list[str]  # added on reading: those of the files that are missing or changed
+
+
+class NewPlan(Base):
+    plan: Json | None
+    title: str
+    remake: NotRequired[list[str]]  # files that a revision must make again
+
+
+class StateZero(NewPlan):
+    language: int
+    prompt: str
+    inputs: Json
+    resources: list[str]
+    folder: str | None
+    trusted: list[str]
+    workspace: str
+    from_run: NotRequired[str | None]
+    redo: NotRequired[list[str]]
+    draft: NotRequired[str]
+
+
+class Waiting(Base):
+    held: bool  # a downstream server is asking, so the owner stays
+
+
+class Ended(Base, total=False):
+    results: Json
+    error: Error
+    details: Json
+
+
+class Ending(Ended):
+    state: str
+    last_cancel: int
+
+
+class Message(Base):
+    message: str
+
+
+class PlannerPrompt(Base):
+    round: int
+    text: str
+
+
+class PlannerDraft(Base):
+    round: int
+    aol: str
+    reason: str
+    diagnostics: list[Json]
+
+
+class Tokens(Base, total=False):
+    tokens: int
+
+
+class Replan(Base):
+    slot: str
+    automatic: bool
+    reason: str
+
+
+class Stopped(Base):
+    frame: str
+    error: Error | None  # None for FINISH
+
+
+class Ceiling(Base):
+    frame: str
+    unit: str
+    ceiling: float
+
+
+class Files(Base):
+    files: list[FileEntry]
+
+
+class Resource(Files):
+    source: str
+    stamp: str
+    value: Json
+
+
+class Started(Base):
+    attempt: int
+    description: str
+
+
+class ActionStart(Started):
+    tool: str
+    arguments: Json
+    key: str
+    idempotency_key: str
+    remote: NotRequired[Json]  # the fleet's receipt
+
+
+class SubPlanStart(Base):
+    attempt: int
+    plan: str
+    arguments: Json
+
+
+class Progress(Base):
+    done: float
+    total: float | None
+    message: str | None
+
+
+class Fact(Tokens, total=False):
+    """Something that a step learned from outside, or a timer that it set. `slot` names it within the step."""
+
+    slot: str
+    value: Any
+    detail: str
+    error: str
+    code: str
+    aspect: str
+    path: str
+    criterion: str
+    until: float
+
+
+class Timer(Fact, Started):
+    pass
+
+
+class UndoCall(TypedDict):
+    extension: str
+    tool: str
+    access: Literal["read-only", "execute"] | None
+    line: int
+    arguments: NotRequired[Json]
+    error: NotRequired[str]
+
+
+class Outcome(Base, total=False):
+    """What a step gave. `key` is the fingerprint of its call, and `checks` that of the checks which it passed."""
+
+    attempt: int
+    tool: str
+    value: Any
+    files: list[FileEntry]
+    key: str
+    checks: str
+    repeatable: bool
+    undo: UndoCall
+    skipped: bool
+    reused: bool
+    inherited: bool
+    edited: bool
+    refused: bool  # it failed its checks
+    doubt: str  # why nobody knows what came of it
+    idempotency_key: str
+    times: dict[str, Fact]
+
+
+class Failed(Base):
+    attempt: int
+    kind: FailureKind
+    code: str
+    message: str
+    line: NotRequired[int]
+    repeatable: NotRequired[bool]
+    retry_after: NotRequired[float]
+    needs_user: NotRequired[bool]
+    key_in_doubt: NotRequired[str]
+
+
+class Doubt(Message):
+    attempt: int
+
+
+class AboutQuestion(Base):
+    question_id: str
+
+
+class Asked(AboutQuestion, Message):
+    slot: str
+    kind: str
+    details: Json
+    options: list[str]
+    human_only: bool
+    held: bool
+
+
+class Channel(Base):
+    channel: str
+
+
+class Answered(Channel, total=False):
+    question_id: str
+    decision: str
+    value: Any
+    feedback: str
+    aol: str
+    plan: Json
+
+
+class Refusal(AboutQuestion, Channel, Message):
+    pass
