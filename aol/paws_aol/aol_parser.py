@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from paws_aol.document import read_document
-from paws_aol.plan import Call, Grant, PlanPath, WorkflowPlan, family, walk
-from paws_aol.source import MOST_BYTES_ENCODED, decode, excerpt
+from paws_aol.plan import LANGUAGE_VERSION, Call, Grant, PlanPath, WorkflowPlan, family, walk
+from paws_aol.source import MOST_BYTES_ENCODED, Place, decode, excerpt
 from paws_schemas.catalog import Catalog
 from paws_schemas.diagnostics import Diagnostic, PlanError
 from paws_schemas.errors import PawsError, UsageError
@@ -23,9 +23,13 @@ MOST_SUB_PLANS = 100
 DEEPEST_SUB_PLAN = 16
 
 
-def parse_plan(source: str | bytes, read: PlanReader | None = None) -> WorkflowPlan:
+def parse_plan(
+    source: str | bytes, read: PlanReader | None = None, *, language: int = LANGUAGE_VERSION
+) -> WorkflowPlan:
     """Raises PlanError with every syntax error in the plan and in the plans that it runs."""
-    loader = _Loader(read)
+    if language > LANGUAGE_VERSION:
+        raise UsageError("unknown_language", f"This run was begun in AOL {language}, by a newer PAWS.", "Upgrade PAWS.")
+    loader = _Loader(read, language)
     plan = loader.load(source, ("",))
     if plan is None or loader.diagnostics:
         raise PlanError(sorted(loader.diagnostics, key=lambda found: (found.file or "", found.line, found.column)))
@@ -76,9 +80,8 @@ def _unmet(grant: Grant, catalog: Catalog) -> Iterator[tuple[str, str, str]]:
 
 
 def _error(node: Grant | PlanPath, file: str, code: str, message: str, hint: str) -> Diagnostic:
-    return Diagnostic(
-        severity="error", code=code, line=node.line, column=node.column, message=message, hint=hint, file=file or None
-    )
+    place: Place = {"line": node.line, "column": node.column}
+    return Diagnostic(severity="error", code=code, message=message, hint=hint, file=file or None, **place)
 
 
 def read_plan_file(path: Path) -> bytes:
@@ -115,9 +118,10 @@ def _parse_alone(text: str) -> tuple[WorkflowPlan, list[Diagnostic]]:
 class _Loader:
     """Reads each file once, however many steps run it."""
 
-    def __init__(self, read: PlanReader | None) -> None:
+    def __init__(self, read: PlanReader | None, language: int) -> None:
         self.diagnostics: list[Diagnostic] = []
         self._read = read
+        self._language = language
         self._plans: dict[str, WorkflowPlan | None] = {}
         self._heights: dict[str, int] = {}
         """How many levels of sub-plans lie below each plan."""
@@ -140,7 +144,7 @@ class _Loader:
             if isinstance(target, PlanPath) and (sub_plan := self._sub_plan(target, chain)):
                 sub_plans[target.path] = sub_plan
                 self._heights[path] = max(self._heights[path], self._heights[sub_plan.path] + 1)
-        return replace(plan, path=path, sub_plans=sub_plans)
+        return replace(plan, path=path, sub_plans=sub_plans, language=self._language)
 
     def _sub_plan(self, target: PlanPath, chain: tuple[str, ...]) -> WorkflowPlan | None:
         written = target.path.replace("\\", "/")

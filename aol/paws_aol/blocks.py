@@ -1,28 +1,29 @@
 """Puts the lines of WORKFLOW LOGIC together into steps and blocks, with a stack and no recursion."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, get_args
 
 from paws_aol import plan
-from paws_aol.clause_reader import ClauseReader
+from paws_aol.clause_reader import BodyRule, ClauseReader
 from paws_aol.expressions import Pair
 from paws_aol.grammar import Syntax, kind
 from paws_aol.source import Place
 
 _NEED_STEP_LINE = {"Use", "Run", "Approve", "Ask"}
-_BODIES = _NEED_STEP_LINE | {"Set", "Wait", "Stop", "Finish", "ForEach", "Repeat", "Parallel", "If"}
-_CALLS = "a step's USE or RUN"
-# Each clause: its name, the field of the body that it fills, and what it may follow.
-_CLAUSES = {
-    "With": ("WITH", "arguments", _CALLS),
-    "SaveAs": ("SAVE AS", "save_as", "USE, RUN, ASK or the Step line of an open step"),
-    "Check": ("CHECK", "checks", "USE, RUN, SET or the Step line of an open step"),
-    "Timeout": ("TIMEOUT", "timeout", _CALLS),
-    "NeedsApproval": ("NEEDS APPROVAL", "needs_approval", _CALLS),
-    "Undo": ("UNDO USING", "undo", _CALLS),
-    "SafeToRepeat": ("SAFE TO REPEAT", "safe_to_repeat", _CALLS),
-    "Remedy": ("A remedy", "remedies", f"{_CALLS}, or before the first step to serve every call"),
-    "Show": ("SHOW", "show", "APPROVE or ASK"),
+_CALLS, _OPEN = "a step's USE or RUN", "the Step line of an open step"
+_TOP = "before the first step to serve every call"
+# By rule: the clause's name, the field of the body that it fills, what it may follow, and how it is read.
+_CLAUSES: dict[str, tuple[str, str, str, Callable[[ClauseReader, Syntax], Any]]] = {
+    "With": ("WITH", "arguments", _CALLS, lambda read, line: list(read.pairs(line.pairs))),
+    "SaveAs": ("SAVE AS", "save_as", f"USE, RUN, ASK or {_OPEN}", lambda read, line: read.binding(line.target)),
+    "Check": ("CHECK", "checks", f"USE, RUN, SET or {_OPEN}", lambda read, line: [read.check(line)]),
+    "Timeout": ("TIMEOUT", "timeout", _CALLS, lambda read, line: read.value(line.duration)),
+    "NeedsApproval": ("NEEDS APPROVAL", "needs_approval", _CALLS, lambda read, line: True),
+    "Undo": ("UNDO USING", "undo", _CALLS, ClauseReader.undo),
+    "SafeToRepeat": ("SAFE TO REPEAT", "safe_to_repeat", _CALLS, lambda read, line: True),
+    "Remedy": ("A remedy", "remedies", f"{_CALLS}, or {_TOP}", lambda read, line: [read.remedy(line)]),
+    "Show": ("SHOW", "show", "APPROVE or ASK", lambda read, line: list(map(read.value, line.show))),
 }
 
 
@@ -49,7 +50,7 @@ class _Draft:
 
 
 @dataclass(slots=True)
-class _Block:
+class _OpenBlock:
     owner: _Draft
     syntax: Syntax
     reader: ClauseReader
@@ -57,12 +58,14 @@ class _Block:
     arms: list[plan.Arm] = field(default_factory=list)
 
 
-class Logic:
+class LogicBuilder:
+    """Takes the lines in order, and holds the step and the blocks that are still open."""
+
     def __init__(self) -> None:
         self.remedies: list[plan.Remedy] = []
         self.steps: list[plan.Step] = []
         self.results: list[Pair] = []
-        self._blocks: list[_Block] = []
+        self._blocks: list[_OpenBlock] = []
         self._draft: _Draft | None = None
         self._lines_by_label: dict[str, int] = {}
         self._last_label = "0"
@@ -81,7 +84,7 @@ class Logic:
         rule = kind(syntax)
         if rule in _CLAUSES:
             return self._clause(syntax, reader)
-        if rule in _BODIES:
+        if rule in get_args(BodyRule):
             return self._body(syntax, reader)
         self._finish_step()
         if rule == "Step":
@@ -92,8 +95,9 @@ class Logic:
             return 1
         if rule == "Otherwise":
             return self._otherwise(syntax, reader)
-        if rule != "End":
+        if rule in ("Carry", "Collect", "Until"):
             return self._loop_clause(syntax, reader)
+        assert rule == "End", rule
         if not self._blocks:
             hint = "Remove it: only FOR EACH, REPEAT, IN PARALLEL and IF take an END."
             reader.problem(syntax, "unexpected_end", "This END has no block to close.", hint)
@@ -154,13 +158,13 @@ class Logic:
         draft.body = body = reader.body(syntax)
         self._draft = draft
         if isinstance(body, plan.Loop | plan.Parallel | plan.Branch):
-            self._blocks.append(_Block(draft, syntax, reader, arms=list(getattr(body, "arms", ()))))
+            self._blocks.append(_OpenBlock(draft, syntax, reader, arms=list(getattr(body, "arms", ()))))
             self._draft = None
         return draft.level
 
     def _clause(self, syntax: Syntax, reader: ClauseReader) -> int:
-        name, target, follows = _CLAUSES[kind(syntax)]
-        given, draft = _read_clause(syntax, reader), self._draft
+        name, target, follows, read = _CLAUSES[kind(syntax)]
+        given, draft = read(reader, syntax), self._draft
         if target == "remedies" and not (draft or self.steps or self._blocks or self.results):
             self.remedies += given
             return 1
@@ -218,7 +222,7 @@ class Logic:
         block.arms.append(plan.Arm(condition, (), **reader.place(syntax)))
         return block.owner.level
 
-    def _finish_arm(self, block: _Block) -> None:
+    def _finish_arm(self, block: _OpenBlock) -> None:
         block.arms[-1] = replace(block.arms[-1], steps=tuple(block.steps))
         block.steps = []
 
@@ -236,23 +240,3 @@ class Logic:
         self._draft = draft
         self._finish_step()
         return draft.level
-
-
-def _read_clause(syntax: Syntax, reader: ClauseReader) -> Any:
-    match kind(syntax):
-        case "With":
-            return list(reader.pairs(syntax.pairs))
-        case "SaveAs":
-            return reader.binding(syntax.target)
-        case "Check":
-            return [reader.condition(syntax.condition, in_check=True)]
-        case "Timeout":
-            return reader.value(syntax.duration)
-        case "Undo":
-            return plan.Undo(reader.tool(syntax.tool), reader.pairs(syntax.pairs), **reader.place(syntax))
-        case "Remedy":
-            return [reader.remedy(syntax)]
-        case "Show":
-            return [reader.value(shown) for shown in syntax.show]
-        case _:
-            return True

@@ -1,13 +1,16 @@
 """Turns a matched line into the part of a plan that it stands for."""
 
-from typing import Literal
+from typing import Literal, assert_never, cast
 
 from paws_aol import plan
-from paws_aol.expressions import Number, Pair
+from paws_aol.expressions import Condition, Number, Pair
 from paws_aol.grammar import Syntax, kind
 from paws_aol.units import TIME_UNITS, unit_of
 from paws_aol.value_reader import ValueReader
 
+_BlockRule = Literal["Parallel", "If", "ForEach", "Repeat"]
+BodyRule = Literal["Use", "Run", "Set", "Approve", "Ask", "Wait", "Stop", "Finish", _BlockRule]
+_ActionRule = Literal["Retry", "UseOther", "Replan", "Skip", "Stop", "AskUser"]
 _FAILURES: dict[str, Literal["validation", "call", "any"]] = {"validation": "validation", "call": "call", "it": "any"}
 
 
@@ -36,10 +39,16 @@ class ClauseReader(ValueReader):
     def remedy(self, syntax: Syntax) -> plan.Remedy:
         return plan.Remedy(_FAILURES[syntax.on.lower()], self._action(syntax.action), **self.place(syntax))
 
+    def check(self, syntax: Syntax) -> Condition:
+        return self.condition(syntax.condition, in_check=True)
+
+    def undo(self, syntax: Syntax) -> plan.Undo:
+        return plan.Undo(self.tool(syntax.tool), self.pairs(syntax.pairs), **self.place(syntax))
+
     def body(self, syntax: Syntax) -> plan.Body:
         """Without the clauses and steps that later lines add."""
-        place = self.place(syntax)
-        match kind(syntax):
+        place, rule = self.place(syntax), cast(BodyRule, kind(syntax))
+        match rule:
             case "Use":
                 return plan.Call(self.tool(syntax.tool), **place)
             case "Run":
@@ -61,8 +70,10 @@ class ClauseReader(ValueReader):
                 return plan.Parallel((), **place)
             case "If":
                 return plan.Branch((plan.Arm(self.condition(syntax.condition), (), **place),), **place)
-            case _:
+            case "ForEach" | "Repeat":
                 return self._loop(syntax)
+            case _:
+                assert_never(rule)
 
     def _plan_path(self, syntax: Syntax) -> plan.PlanPath:
         if not all(isinstance(part, str) for part in self.text(syntax).parts):
@@ -77,12 +88,8 @@ class ClauseReader(ValueReader):
         if len(numbered) > 1 or len(widths) > 1:
             message = "A loop takes NUMBERED once, and AT A TIME once."
             self.problem(syntax.options[-1], "repeated_clause", message, "Remove the second.")
-        sort: Literal["for each", "times", "up to times", "up to duration"]
-        if kind(syntax) == "ForEach":
-            sort = "for each"
-        elif not syntax.bounded:
-            sort = "times"
-        else:
+        sort: plan.LoopKind = "for each" if kind(syntax) == "ForEach" else "times"
+        if sort == "times" and syntax.bounded:
             sort = "up to times" if syntax.times else "up to duration"
         if sort == "up to duration" and isinstance(over, Number) and unit_of(over.written) not in TIME_UNITS:
             hint = "Write `REPEAT UP TO 5 TIMES`, or give a time, as in `REPEAT UP TO 5 minutes`."
@@ -92,11 +99,9 @@ class ClauseReader(ValueReader):
             sort, over, (), item, next(iter(numbered), None), next(iter(widths), None), **self.place(syntax)
         )
 
-    def _action(
-        self, syntax: Syntax
-    ) -> plan.Retry | plan.UseOther | plan.Replan | plan.Skip | plan.Stop | plan.AskUser:
-        place = self.place(syntax)
-        match kind(syntax):
+    def _action(self, syntax: Syntax) -> plan.Action:
+        place, rule = self.place(syntax), cast(_ActionRule, kind(syntax))
+        match rule:
             case "Retry":
                 return self._retry(syntax)
             case "UseOther":
@@ -107,8 +112,10 @@ class ClauseReader(ValueReader):
                 return plan.Skip(self.optional(syntax.value), **place)
             case "Stop":
                 return plan.Stop(self.optional(syntax.reason), **place)
-            case _:
+            case "AskUser":
                 return plan.AskUser(**place)
+            case _:
+                assert_never(rule)
 
     def _retry(self, syntax: Syntax) -> plan.Retry:
         times = {"once": 1, "twice": 2, "": plan.Retry().times}[(syntax.often or "").lower()]

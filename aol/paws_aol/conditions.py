@@ -3,12 +3,13 @@
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, assert_never
 
 from paws_aol import expressions as ex
-from paws_aol.evaluate import Absent, Environment, evaluate, path_of, wrong_type
+from paws_aol.evaluate import Absent, Environment, evaluate, wrong_type
 from paws_aol.unparse import abbreviate, show_condition, show_value
-from paws_aol.values import as_text, is_file, is_number, kind_of, same
+from paws_aol.values import as_text, is_file, is_number, path_of, same
 from paws_schemas.facts import FileAspect, FileQuery, JudgeQuery
 
 _Failure = Callable[[], str]
@@ -20,16 +21,20 @@ _ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "more than": operator.gt,
     "less than": operator.lt,
 }
-_KINDS = {"number": "a number", "text": "text", "list": "a list", "record": "a record"}
+_QUALITIES: dict[str, Callable[[Any], bool]] = {
+    "exists": lambda found: found is not None,
+    "empty": lambda found: found in (None, "", [], {}),
+    "number": is_number,
+    "text": lambda found: isinstance(found, str),
+    "list": lambda found: isinstance(found, list),
+    "record": lambda found: isinstance(found, dict),
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     holds: bool
     feedback: str = ""
-
-
-_HOLDS = Verdict(True)
 
 
 class Unsure(Exception):
@@ -43,7 +48,7 @@ class Unsure(Exception):
 def decide(condition: ex.Condition, env: Environment) -> Verdict:
     """Raises EvaluationError where a value cannot be worked out or compared, and Unsure."""
     failure = _failure(condition, env)
-    return _HOLDS if failure is None else Verdict(False, failure())
+    return Verdict(True) if failure is None else Verdict(False, failure())
 
 
 def needs_judge(condition: ex.Condition) -> bool:
@@ -56,7 +61,7 @@ def _failure(condition: ex.Condition, env: Environment) -> _Failure | None:
     if isinstance(condition, ex.Joined):
         return _joined(condition, env)
     if isinstance(condition, ex.Quality):
-        return _exists(condition, env) if condition.quality == "exists" else _quality(condition, env)
+        return _quality(condition, env)
     subject = evaluate(condition.subject, env)
     seen = [(condition.subject, subject)]
     match condition:
@@ -78,6 +83,8 @@ def _failure(condition: ex.Condition, env: Environment) -> _Failure | None:
                 hint = "Say what is wanted of it, such as `is not empty` or `exists`."
                 raise wrong_type(condition.subject, subject, "true or false", hint)
             holds = bool(subject)
+        case _:
+            assert_never(condition)
     return None if holds else lambda: _feedback(condition, _findings(seen))
 
 
@@ -124,31 +131,25 @@ def _check_ordered(seen: list[tuple[ex.Value, Any]]) -> None:
             raise wrong_type(source, found, "a number")
 
 
-def _exists(condition: ex.Quality, env: Environment) -> _Failure | None:
+def _quality(condition: ex.Quality, env: Environment) -> _Failure | None:
+    quality = condition.quality
     try:
         subject = evaluate(condition.subject, env)
     except Absent as absent:
-        reason = absent.message
-        return None if condition.negated else lambda: _feedback(condition, reason)
-    if is_file(subject):
-        return _ask_disk(condition, "exists", subject, env)
-    holds = (subject is not None) != condition.negated
-    return None if holds else lambda: _feedback(condition, _findings([(condition.subject, subject)]))
-
-
-def _quality(condition: ex.Quality, env: Environment) -> _Failure | None:
-    subject, quality = evaluate(condition.subject, env), condition.quality
-    if quality == "blank" or quality == "silent" or (quality == "empty" and is_file(subject)):
+        if quality != "exists":
+            raise
+        return None if condition.negated else partial(_feedback, condition, absent.message)
+    if quality == "blank" or quality == "silent" or ((quality == "exists" or quality == "empty") and is_file(subject)):
         return _ask_disk(condition, quality, subject, env)
-    found = subject in (None, "", [], {}) if quality == "empty" else kind_of(subject) == _KINDS[quality]
-    holds = found != condition.negated
+    holds = _QUALITIES[quality](subject) != condition.negated
     return None if holds else lambda: _feedback(condition, _findings([(condition.subject, subject)]))
 
 
 def _ask_disk(
     condition: ex.Quality | ex.HasFormat, aspect: FileAspect, subject: Any, env: Environment
 ) -> _Failure | None:
-    path = path_of(subject, condition.subject)
+    if (path := path_of(subject)) is None:
+        raise wrong_type(condition.subject, subject, "a file", "Give a path, or a record with `path`.")
     fact = env.fact(FileQuery(aspect, path, condition.format if isinstance(condition, ex.HasFormat) else ""))
     answered = not fact.error or aspect == "exists"
     if answered and bool(fact.value) != condition.negated:

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from paws_aol.blocks import Logic
+from paws_aol.blocks import LogicBuilder
 from paws_aol.clause_reader import ClauseReader
 from paws_aol.grammar import Mismatch, Section, Syntax, kind, match
 from paws_aol.plan import Grant, Input, Limit, WorkflowPlan
-from paws_aol.scanner import Line, refuse_deep_blocks, scan
+from paws_aol.scanner import ScannedLine, refuse_deep_blocks, scan
 from paws_aol.source import DEEPEST_NESTING, Report
 from paws_aol.syntax_hints import explain, explain_unclosed
 from paws_schemas.diagnostics import Diagnostic
@@ -20,8 +20,8 @@ _SECTIONS = {heading: section for section, heading in HEADINGS.items()}
 _ORDER_HINT = (
     "A plan has PROVIDER, USER INPUTS and WORKFLOW LOGIC once each, in this order; the first two may be empty."
 )
-# A faulty line still opens or closes what it was meant to, or every line after it would be reported too.
-_STAND_INS = (
+# A faulty line is replaced by a valid one of its kind, so that blocks still pair up and later lines are not blamed.
+_PLACEHOLDERS = (
     (r"step(?![a-z])|\W+step\b", "Step {label}:"),
     (r"else *if\b|elif\b|otherwise +if\b", "OTHERWISE IF x THEN"),
     (r"else\b|otherwise\b", "OTHERWISE"),
@@ -37,8 +37,8 @@ _STAND_INS = (
 
 
 @dataclass(frozen=True, slots=True)
-class ReadLine:
-    line: Line
+class ParsedLine:
+    line: ScannedLine
     syntax: Syntax
     """None for a comment."""
     level: int
@@ -46,14 +46,14 @@ class ReadLine:
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class ParsedText:
     plan: WorkflowPlan
-    """Without its sub-plans. Where there are diagnostics, only as much as could be read."""
+    """Without its sub-plans. If there are diagnostics, it holds only what could be read."""
     diagnostics: list[Diagnostic]
-    lines: list[ReadLine]
+    lines: list[ParsedLine]
 
 
-def read_document(text: str) -> Document:
+def read_document(text: str) -> ParsedText:
     """Raises PlanError only where the text is past a limit."""
     return _DocumentReader(text).read()
 
@@ -68,9 +68,9 @@ class _DocumentReader:
         self._grants: list[Grant] = []
         self._limits: list[Limit] = []
         self._inputs: list[Input] = []
-        self._logic = Logic()
+        self._logic = LogicBuilder()
 
-    def read(self) -> Document:
+    def read(self) -> ParsedText:
         lines = [self._line(line) for line in scan(self._text, self._report)]
         logic = self._logic
         logic.finish()
@@ -88,25 +88,25 @@ class _DocumentReader:
             tuple(logic.results),
             self._text,
         )
-        return Document(plan, self._report.diagnostics, lines)
+        return ParsedText(plan, self._report.diagnostics, lines)
 
-    def _line(self, line: Line) -> ReadLine:
+    def _line(self, line: ScannedLine) -> ParsedLine:
         if not line.code:
-            return ReadLine(line, None, 0)
+            return ParsedLine(line, None, 0)
         if line.description is not None and self._section != "logic":
-            self._enter_unannounced("logic", line)
+            self._enter("logic", line, by_heading=False)
         if line.unclosed is not None:
             explain_unclosed(line.unclosed, self._text, self._report)
-            return self._stand_in(line)
+            return self._placeholder(line)
         syntax = match(self._section, line.code)
         if isinstance(syntax, Mismatch):
             if not self._belongs_elsewhere(line):
                 explain(self._section, line, self._text, syntax, self._report)
-                return self._stand_in(line)
-            return ReadLine(line, None, 0)
+                return self._placeholder(line)
+            return ParsedLine(line, None, 0)
         return self._take(line, syntax, self._text[line.start : line.start + len(line.code)])
 
-    def _take(self, line: Line, syntax: Syntax, written: str) -> ReadLine:
+    def _take(self, line: ScannedLine, syntax: Syntax, written: str) -> ParsedLine:
         reader = ClauseReader(written, line.code, line.start, self._report)
         level = 1
         match kind(syntax):
@@ -127,33 +127,29 @@ class _DocumentReader:
                 level = self._logic.add(syntax, reader, line.description or "")
                 if self._logic.depth > DEEPEST_NESTING:
                     refuse_deep_blocks(line.start, self._report)
-        return ReadLine(line, syntax, level)
+        return ParsedLine(line, syntax, level)
 
-    def _stand_in(self, line: Line) -> ReadLine:
+    def _placeholder(self, line: ScannedLine) -> ParsedLine:
         if self._section == "logic":
-            code = next((code for pattern, code in _STAND_INS if re.match(pattern, line.code, re.I)), None)
+            code = next((code for pattern, code in _PLACEHOLDERS if re.match(pattern, line.code, re.I)), None)
             if code is None and self._logic.awaits_body and not re.match(r"(save|check)\b", line.code, re.I):
                 code = "USE x.x"
             if code:
                 code = code.format(label=f"0.0.{line.start}")
-                self._take(Line(line.start, code), match("logic", code), code)
-        return ReadLine(line, None, 0)
+                self._take(ScannedLine(line.start, code), match("logic", code), code)
+        return ParsedLine(line, None, 0)
 
-    def _enter(self, section: Section, line: Line) -> None:
-        if section in self._seen or _ORDER.index(section) < _ORDER.index(self._section):
+    def _enter(self, section: Section, line: ScannedLine, *, by_heading: bool = True) -> None:
+        if by_heading and (section in self._seen or _ORDER.index(section) < _ORDER.index(self._section)):
             message = f"{HEADINGS[section]} cannot come after {HEADINGS[self._section]}."
             self._report.add(line.start, "misplaced_section", message, _ORDER_HINT)
-        self._seen.setdefault(section, line.start)
-        self._section = section
-
-    def _enter_unannounced(self, section: Section, line: Line) -> None:
-        if section not in self._seen:
+        elif not by_heading and section not in self._seen:
             message = f"This line belongs under the heading {HEADINGS[section]}, which is missing above it."
             self._report.add(line.start, "missing_section", message, _ORDER_HINT)
         self._seen.setdefault(section, line.start)
         self._section = section
 
-    def _belongs_elsewhere(self, line: Line) -> bool:
+    def _belongs_elsewhere(self, line: ScannedLine) -> bool:
         """Reports a misspelt heading, or a good line that stands in the wrong section."""
         words = " ".join(line.code.strip("*:[] ").upper().split())
         if re.fullmatch(r"PROVIDERS?|(USER[ _]?)?INPUTS?|(WORKFLOW[ _]?)?LOGIC|STEPS", words):
@@ -169,7 +165,7 @@ class _DocumentReader:
                 message = f"This line belongs under {HEADINGS[section]}."
                 self._report.add(line.start, "misplaced_clause", message, "Move it there.")
             else:
-                self._enter_unannounced(section, line)
+                self._enter(section, line, by_heading=False)
                 self._line(line)
             return True
         return False

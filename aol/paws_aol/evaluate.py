@@ -3,12 +3,13 @@
 import operator
 from collections.abc import Callable
 from itertools import islice
-from typing import Any, NoReturn, Protocol
+from typing import Any, NoReturn, Protocol, assert_never
 
 from paws_aol import expressions as ex
+from paws_aol.functions import FUNCTIONS
 from paws_aol.units import LARGEST_NUMBER
 from paws_aol.unparse import abbreviate, show_value
-from paws_aol.values import as_text, is_file, is_number, kind_of
+from paws_aol.values import as_text, is_number, kind_of
 from paws_schemas.errors import PawsError
 from paws_schemas.facts import Fact, FileQuery, Query
 from paws_schemas.nearest import nearest
@@ -17,6 +18,7 @@ from paws_schemas.nearest import nearest
 LONGEST_TEXT = 50_000_000
 MOST_ITEMS = 2_000_000
 DEEPEST_VALUE = 100
+NOT_KNOWN = object()
 
 _MOST_FIELDS_LISTED = 30
 _WRONG_TYPE_HINT = "Pick the field that holds it, or test the value first with IF."
@@ -24,6 +26,8 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {"+": operator.add, "-": ope
 
 
 class Environment(Protocol):
+    """What a value can see: the names in scope, and facts about files."""
+
     def lookup(self, name: str) -> Any:
         """Raises KeyError for an unknown name."""
 
@@ -36,31 +40,48 @@ class EvaluationError(PawsError):
 
 
 class Absent(EvaluationError):
-    """A field or an item is not there. `exists` and CARRY take that for an answer."""
+    """A field or an item is not there. Under `exists` and in a CARRY, that is no error."""
 
 
 def evaluate(value: ex.Value, env: Environment, *, lenient: bool = False) -> Any:
     """With `lenient`, a missing field or item is `nothing`."""
     try:
-        return _EVALUATORS[type(value)](value, env, lenient)
+        match value:
+            case ex.Name():
+                return _name(value, env)
+            case ex.Constant() | ex.Number():
+                return value.value
+            case ex.Text():
+                return _text(value, env, lenient)
+            case ex.Member():
+                return _member(value, evaluate(value.of, env, lenient=lenient))
+            case ex.ListOf():
+                return _bounded([evaluate(item, env, lenient=lenient) for item in value.items])
+            case ex.RecordOf():
+                return _bounded({pair.name: evaluate(pair.value, env, lenient=lenient) for pair in value.fields})
+            case ex.Apply():
+                return _apply(value, [evaluate(argument, env, lenient=lenient) for argument in value.arguments], env)
+            case ex.Arithmetic():
+                return _arithmetic(value, *(evaluate(side, env, lenient=lenient) for side in (value.left, value.right)))
+            case _:
+                assert_never(value)
     except Absent:
         if lenient:
             return None
         raise
 
 
-def constant(value: ex.Value) -> Any:
-    """The value of something that refers to no name and no file."""
-    return evaluate(value, _Nowhere())
+def constant(value: ex.Value, lookup: Callable[[str], Any] | None = None) -> Any:
+    """The value of something that refers to no file, and to no name but those that `lookup` knows."""
+    return evaluate(value, _BeforeTheRun(lookup or _no_names))
 
 
-def path_of(found: Any, source: ex.Value) -> str:
-    """The path of a file record, or a text taken as a path."""
-    if isinstance(found, str):
-        return found
-    if not is_file(found):
-        raise wrong_type(source, found, "a file", "Give a path, or a record with `path`.")
-    return str(found["path"])
+def known_value(value: ex.Value) -> Any:
+    """As `constant`, but NOT_KNOWN where only the run can tell."""
+    try:
+        return constant(value)
+    except EvaluationError:
+        return NOT_KNOWN
 
 
 def wrong_type(source: ex.Value, found: Any, wanted: str, hint: str = "") -> EvaluationError:
@@ -74,19 +95,19 @@ def _describe(source: ex.Value, found: Any) -> str:
     return f"`{show_value(source)}` is {kind_of(found)}{shown}"
 
 
-class _Nowhere:
-    def lookup(self, name: str) -> NoReturn:
-        raise EvaluationError("not_constant", f"`{name}` has no value before the run starts.", "Write the value out.")
+def _no_names(name: str) -> NoReturn:
+    raise EvaluationError("not_constant", f"`{name}` has no value before the run starts.", "Write the value out.")
+
+
+class _BeforeTheRun:
+    def __init__(self, lookup: Callable[[str], Any]) -> None:
+        self.lookup: Any = lookup
 
     def fact(self, query: Query) -> NoReturn:
         raise EvaluationError("not_constant", "No file can be measured before the run starts.", "Write the value out.")
 
 
-def _literal(value: ex.Constant | ex.Number, env: Environment, lenient: bool) -> Any:
-    return value.value
-
-
-def _name(value: ex.Name, env: Environment, lenient: bool) -> Any:
+def _name(value: ex.Name, env: Environment) -> Any:
     try:
         return env.lookup(value.name)
     except KeyError:
@@ -104,24 +125,12 @@ def _text(value: ex.Text, env: Environment, lenient: bool) -> str:
     return "".join(pieces)
 
 
-def _list(value: ex.ListOf, env: Environment, lenient: bool) -> list[Any]:
-    items = [evaluate(item, env, lenient=lenient) for item in value.items]
-    _check_size(items)
-    return items
-
-
-def _record(value: ex.RecordOf, env: Environment, lenient: bool) -> dict[str, Any]:
-    record = {pair.name: evaluate(pair.value, env, lenient=lenient) for pair in value.fields}
-    _check_size(list(record.values()))
-    return record
-
-
-def _check_size(level: list[Any]) -> None:
-    items = len(level)
-    for _ in range(DEEPEST_VALUE):
+def _bounded(made: Any) -> Any:
+    level, items = [made], 0
+    for _ in range(DEEPEST_VALUE + 1):
         holders = [item for item in level if isinstance(item, (list, dict))]
         if not holders:
-            return
+            return made
         items += sum(map(len, holders))
         if items > MOST_ITEMS:
             raise _too_large(f"This value would hold more than {MOST_ITEMS:,} items.")
@@ -133,8 +142,8 @@ def _too_large(message: str) -> EvaluationError:
     return EvaluationError("too_large", message, "Keep large data in files, and pass those.")
 
 
-def _member(value: ex.Member, env: Environment, lenient: bool) -> Any:
-    owner, key = evaluate(value.of, env, lenient=lenient), value.key
+def _member(value: ex.Member, owner: Any) -> Any:
+    key = value.key
     if isinstance(key, int):
         if not isinstance(owner, list):
             raise Absent("wrong_type", f"{_describe(value.of, owner)}, and only a list has [{key}].", _WRONG_TYPE_HINT)
@@ -152,44 +161,33 @@ def _member(value: ex.Member, env: Environment, lenient: bool) -> Any:
     return owner[key]
 
 
-def _missing_item(value: ex.Member | ex.Pick, items: list[Any], hint: str) -> Absent:
+def _missing_item(value: ex.Value, items: list[Any], hint: str) -> Absent:
     length = {0: "is empty", 1: "has 1 item"}.get(len(items), f"has {len(items)} items")
     message = f"There is no `{show_value(value)}`: the list {length}."
     return Absent("missing_item", message, hint if items else "Test it first with `is not empty`.")
 
 
-def _pick(value: ex.Pick, env: Environment, lenient: bool) -> Any:
-    items = evaluate(value.of, env, lenient=lenient)
-    if items is None:
-        raise Absent("wrong_type", f"{_describe(value.of, items)}, where a list is needed.", _WRONG_TYPE_HINT)
-    if not isinstance(items, list):
-        raise wrong_type(value.of, items, "a list")
-    if isinstance(value.which, str):
-        position = 1 if value.which == "first" else len(items)
-    else:
-        position = evaluate(value.which, env, lenient=lenient)
-        if not is_number(position) or position % 1:
-            raise wrong_type(value.which, position, "a whole number")
-    if not 1 <= position <= len(items):
-        raise _missing_item(value, items, "`item n of` counts from 1.")
-    return items[int(position) - 1]
-
-
-def _measure(value: ex.Measure, env: Environment, lenient: bool) -> Any:
-    subject = evaluate(value.of, env, lenient=lenient)
-    if value.kind == "count":
-        if not isinstance(subject, list | str | dict):
-            raise wrong_type(value.of, subject, "a list, a record or text")
-        return len(subject)
-    fact = env.fact(FileQuery(value.kind, path_of(subject, value.of)))
+def _apply(value: ex.Apply, found: list[Any], env: Environment) -> Any:
+    function, arguments = FUNCTIONS[value.function], []
+    for source, argument, parameter in zip(value.arguments, found, function.parameters, strict=True):
+        arguments.append(parameter.read(argument))
+        if arguments[-1] is None:
+            error = wrong_type(source, argument, parameter.wanted)
+            raise Absent(error.code, error.message, error.hint) if function.picks and found[-1] is None else error
+    try:
+        result = function.meaning(*arguments)
+    except IndexError:
+        raise _missing_item(value, found[-1], "`item n of` counts from 1.") from None
+    if not isinstance(result, FileQuery):
+        return result
+    fact = env.fact(result)
     if fact.error:
         message = f"`{show_value(value)}` cannot be measured: {fact.error.rstrip('.')}."
         raise EvaluationError("cannot_measure", message, "Check the step that made the file.")
     return fact.value
 
 
-def _arithmetic(value: ex.Arithmetic, env: Environment, lenient: bool) -> Any:
-    left, right = evaluate(value.left, env, lenient=lenient), evaluate(value.right, env, lenient=lenient)
+def _arithmetic(value: ex.Arithmetic, left: Any, right: Any) -> Any:
     if value.operator == "+" and isinstance(left, list):
         if not isinstance(right, list):
             raise wrong_type(value.right, right, "a list", "To add one item, put it in brackets: `items + [item]`.")
@@ -214,17 +212,3 @@ def _arithmetic(value: ex.Arithmetic, env: Environment, lenient: bool) -> Any:
 
 def _divide(left: float, right: float) -> float:
     return left // right if isinstance(left, int) and isinstance(right, int) and left % right == 0 else left / right
-
-
-_EVALUATORS: dict[type, Callable[[Any, Environment, bool], Any]] = {
-    ex.Constant: _literal,
-    ex.Number: _literal,
-    ex.Name: _name,
-    ex.Text: _text,
-    ex.ListOf: _list,
-    ex.RecordOf: _record,
-    ex.Member: _member,
-    ex.Pick: _pick,
-    ex.Measure: _measure,
-    ex.Arithmetic: _arithmetic,
-}

@@ -3,40 +3,42 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, dataclass_transform
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+class _Frozen:
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
+
+
+class Node(_Frozen):
+    """A part of a plan. Each subclass is a frozen dataclass."""
+
     line: int = field(default=0, compare=False, kw_only=True)
     column: int = field(default=0, compare=False, kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
 class Constant(Node):
     """`true`, `false` or `nothing`."""
 
     value: bool | None
 
 
-@dataclass(frozen=True, slots=True)
 class Number(Node):
     value: int | float
     """In seconds or bytes, where there is a unit."""
     written: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True, slots=True)
 class Text(Node):
     parts: tuple[str | Value, ...]
 
 
-@dataclass(frozen=True, slots=True)
 class ListOf(Node):
     items: tuple[Value, ...]
 
 
-@dataclass(frozen=True, slots=True)
 class Pair(Node):
     """`name: value` in a record, a WITH or a RESULT."""
 
@@ -44,17 +46,14 @@ class Pair(Node):
     value: Value
 
 
-@dataclass(frozen=True, slots=True)
 class RecordOf(Node):
     fields: tuple[Pair, ...]
 
 
-@dataclass(frozen=True, slots=True)
 class Name(Node):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
 class Member(Node):
     """`of.field`, `of["odd field"]` or `of[0]`."""
 
@@ -62,31 +61,22 @@ class Member(Node):
     key: str | int
 
 
-@dataclass(frozen=True, slots=True)
-class Pick(Node):
-    """`first of`, `last of` or `item n of`."""
+class Apply(Node):
+    """A function of `functions.py`, as in `count of rows` or `item n of rows`."""
 
-    which: Literal["first", "last"] | Value
-    of: Value
-
-
-@dataclass(frozen=True, slots=True)
-class Measure(Node):
-    kind: Literal["count", "size", "duration", "width", "height"]
-    of: Value
+    function: str
+    arguments: tuple[Value, ...]
 
 
-@dataclass(frozen=True, slots=True)
 class Arithmetic(Node):
     operator: Literal["+", "-", "*", "/"]
     left: Value
     right: Value
 
 
-Value = Constant | Number | Text | ListOf | RecordOf | Name | Member | Pick | Measure | Arithmetic
+Value = Constant | Number | Text | ListOf | RecordOf | Name | Member | Apply | Arithmetic
 
 
-@dataclass(frozen=True, slots=True)
 class Compare(Node):
     relation: Literal["is", "at least", "at most", "more than", "less than", "contains", "one of"]
     subject: Value
@@ -94,7 +84,6 @@ class Compare(Node):
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
 class Between(Node):
     subject: Value
     low: Value
@@ -102,33 +91,28 @@ class Between(Node):
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
 class Quality(Node):
     quality: Literal["exists", "empty", "blank", "silent", "number", "text", "list", "record"]
     subject: Value
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
 class HasFormat(Node):
     subject: Value
     format: str
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
 class Satisfies(Node):
     subject: Value
     criterion: Value
     confidence: float = 0.7
 
 
-@dataclass(frozen=True, slots=True)
 class IsTrue(Node):
     subject: Value
 
 
-@dataclass(frozen=True, slots=True)
 class Joined(Node):
     word: Literal["and", "or"]
     parts: tuple[Condition, ...]

@@ -7,7 +7,7 @@ of texts and numbers all stay. Only indentation, spacing, blank lines, quotes an
 import re
 from collections.abc import Iterator
 
-from paws_aol.document import ReadLine, read_document
+from paws_aol.document import ParsedLine, read_document
 from paws_aol.grammar import Syntax, kind, span
 from paws_aol.source import MOST_BYTES, decode
 from paws_aol.texts import delimiter_width
@@ -20,7 +20,7 @@ _TOKEN = re.compile(r"read[- _]?only\b|\w+|\S", re.I)
 _SINGLE_TOKENS = {"Text", "Number", "Index", "Name", "Key", "Tool", "Format"}
 _LOWER_CASE_RULES = {"Value", "Condition"}
 _LOWER_CASE_LINES = {"Remedy": {"if", "then"}, "Limit": {"limit"}, "Grant": set[str](), "Input": set[str]()}
-"""And the words in each that are capitals all the same."""
+"""Lines whose keywords are in lower case, each with the keywords that stay in capitals."""
 _UNIT = re.compile(r"(?<=[0-9]) *([a-z]+)$")
 
 
@@ -36,10 +36,10 @@ def format_text(source: str | bytes) -> str:
     return formatted if fits and read_document(formatted).plan == document.plan else text
 
 
-def _lay_out_plan(lines: list[ReadLine], text: str) -> str:
+def _lay_out_plan(lines: list[ParsedLine], text: str) -> str:
     written: list[str] = []
     comments: list[str] = []
-    previous: ReadLine | None = None
+    previous: ParsedLine | None = None
     for read in lines:
         if read.syntax is None:
             comments += (comment for _, comment in read.line.comments)
@@ -54,7 +54,7 @@ def _lay_out_plan(lines: list[ReadLine], text: str) -> str:
     return "\n".join([*written, *([""] if comments else []), *comments]) + "\n"
 
 
-def _stands_apart(previous: ReadLine, read: ReadLine) -> bool:
+def _stands_apart(previous: ParsedLine, read: ParsedLine) -> bool:
     before, rule = kind(previous.syntax), kind(read.syntax)
     if rule == "Heading":
         return True
@@ -66,7 +66,7 @@ def _stands_apart(previous: ReadLine, read: ReadLine) -> bool:
     return starts_step and (rule == "Step" or previous.level > 1 or before in ("Remedy", "End"))
 
 
-def _lay_out(read: ReadLine, text: str) -> str:
+def _lay_out(read: ParsedLine, text: str) -> str:
     line = read.line
     if line.description is not None:
         start, end = span(read.syntax.label)
@@ -143,7 +143,7 @@ class _Words:
         if rule == "Number":
             digits = "".join(written[at - start] for at in range(start, end) if self._code[at] != " ").lower()
             return _UNIT.sub(lambda unit: " " + (unit[1].upper() if len(unit[1]) == 2 else unit[1]), digits)
-        is_constant = rule == "Name" and parent in ("Operand", "Value") and written.lower() in CONSTANTS
+        is_constant = rule == "Name" and parent.endswith(("Operand", "Value")) and written.lower() in CONSTANTS
         return written.lower() if is_constant else written
 
 

@@ -1,5 +1,6 @@
 """Matches one scanned line against the textX metamodel in aol.tx."""
 
+import re
 import threading
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -12,13 +13,17 @@ Syntax = Any
 
 _TAG_WIDTH = 12
 _LONGEST_CACHED = 400
-# Lines that differ only in their digits have one shape, and so share a place in the cache.
-_DIGITS = str.maketrans("123456789", "0" * 9)
+_GRAMMAR = Path(__file__).with_name("aol.tx").read_text(encoding="utf-8")
+# While no rule spells out a digit, all digits match alike, so lines that differ only in them share a cached match.
+_SPELLS_DIGITS = re.search("[0-9]", re.sub(r"(?m)^//.*", "", _GRAMMAR))
+_DIGITS = {} if _SPELLS_DIGITS else str.maketrans("123456789", "0" * 9)
 _BUILDING = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
 class Mismatch:
+    """Where a line stops matching the grammar."""
+
     position: int
     wants_value: bool = False
     too_deep: bool = False
@@ -61,5 +66,4 @@ _match_cached = lru_cache(maxsize=1024)(_match)
 def _metamodel() -> Any:
     from textx import metamodel_from_str
 
-    grammar = Path(__file__).with_name("aol.tx").read_text(encoding="utf-8")
-    return metamodel_from_str(grammar, ignore_case=True, autokwd=True, auto_init_attributes=False)
+    return metamodel_from_str(_GRAMMAR, ignore_case=True, autokwd=True, auto_init_attributes=False)

@@ -3,16 +3,16 @@
 import json
 import math
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any
 
-from paws_aol.evaluate import EvaluationError, constant, evaluate
+from paws_aol.evaluate import EvaluationError, constant
 from paws_aol.expressions import Number
+from paws_aol.outline import names_in
 from paws_aol.plan import Input, WorkflowPlan
 from paws_aol.units import SIZE_UNITS, TIME_UNITS, read_number, unit_of
 from paws_aol.unparse import abbreviate
 from paws_aol.values import is_number, kind_of
 from paws_schemas.errors import UsageError
-from paws_schemas.facts import Query
 from paws_schemas.nearest import nearest
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
@@ -27,23 +27,22 @@ def bind_inputs(plan: WorkflowPlan, given: Mapping[str, Any]) -> dict[str, Any]:
         for name in given
         if name not in names
     ]
-    earlier = _EarlierInputs()
-    for declared in plan.inputs:
-        if declared.resource:
-            continue
+    values: dict[str, Any] = {}
+    failed: set[str] = set()
+    for declared in (each for each in plan.inputs if not each.resource):
         try:
-            earlier.values[declared.name] = _bind(declared, given.get(declared.name), earlier)
+            values[declared.name] = _bind(declared, given.get(declared.name), values)
         except UsageError as problem:
-            problems.append(problem)
-            earlier.failed.add(declared.name)
-        except _FollowsFailure:
-            earlier.failed.add(declared.name)
+            # A default that uses an input which is already reported is not reported too.
+            if given.get(declared.name) is not None or failed.isdisjoint(names_in(declared.default)):
+                problems.append(problem)
+            failed.add(declared.name)
     if len(problems) > 1:
         code = problems[0].code if len({problem.code for problem in problems}) == 1 else "bad_input"
         raise UsageError(code, "\n".join(map(str, problems)))
     if problems:
         raise problems[0]
-    return earlier.values
+    return values
 
 
 def resource_default(input: Input) -> str | list[str] | None:
@@ -63,25 +62,7 @@ def resource_default(input: Input) -> str | list[str] | None:
     raise UsageError("bad_input", message, hint)
 
 
-class _FollowsFailure(Exception):
-    """A default refers to an input that is already reported."""
-
-
-class _EarlierInputs:
-    def __init__(self) -> None:
-        self.values: dict[str, Any] = {}
-        self.failed: set[str] = set()
-
-    def lookup(self, name: str) -> Any:
-        if name in self.failed:
-            raise _FollowsFailure
-        return self.values[name]
-
-    def fact(self, query: Query) -> NoReturn:
-        raise EvaluationError("not_constant", "No file can be measured before the run starts.")
-
-
-def _bind(declared: Input, given: Any, earlier: _EarlierInputs) -> Any:
+def _bind(declared: Input, given: Any, earlier: Mapping[str, Any]) -> Any:
     name = declared.name
     if declared.default is None:
         if given is None:
@@ -90,7 +71,7 @@ def _bind(declared: Input, given: Any, earlier: _EarlierInputs) -> Any:
     if given is not None and not isinstance(given, str):
         return given
     try:
-        default = evaluate(declared.default, earlier)
+        default = constant(declared.default, earlier.__getitem__)
     except EvaluationError as error:
         if given is not None:
             return given

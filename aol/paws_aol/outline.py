@@ -1,14 +1,12 @@
 """A plan as a flat list of steps, and which step of a revision is which step of the plan before it."""
 
-from __future__ import annotations
-
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, fields
 from typing import Literal
 
 from paws_aol.expressions import Name, Node
-from paws_aol.plan import Approve, Ask, Branch, Call, Finish, Loop, Open, Parallel, Set, Step, WorkflowPlan
+from paws_aol.plan import Approve, Branch, Call, Finish, Loop, Open, Parallel, Set, Step, WorkflowPlan, binding_of
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,9 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class PlacedStep:
+    """A step, with where it stands in the whole plan."""
+
     step: Step
     plan: WorkflowPlan
     position: int
@@ -35,9 +35,12 @@ class Entry:
         return self.step.body if isinstance(self.step.body, Call) else None
 
     @property
+    def target(self) -> Hashable:
+        return self.call.target if self.call else None
+
+    @property
     def name(self) -> str | None:
-        body = self.step.body
-        binding = body.name if isinstance(body, Set) else body.save_as if isinstance(body, Call | Open | Ask) else None
+        binding = binding_of(self.step.body)
         return binding.name if binding else None
 
     @property
@@ -51,15 +54,19 @@ class Entry:
         return f"{place} of {self.plan.path}" if any(block.kind == "plan" for block in self.blocks) else place
 
 
-def outline(plan: WorkflowPlan) -> list[Entry]:
+Pairs = dict[PlacedStep, PlacedStep]
+"""For each old step that lives on in a revision, the new step that it has become."""
+
+
+def outline(plan: WorkflowPlan) -> list[PlacedStep]:
     """The steps in the order written. A sub-plan's follow the first RUN that names it."""
-    entries: list[Entry] = []
+    entries: list[PlacedStep] = []
     finishes: Counter[str] = Counter()
     opened = {plan.path}
 
     def visit(member: WorkflowPlan, steps: tuple[Step, ...], blocks: tuple[Block, ...], inherited: int) -> None:
         for step in steps:
-            entry = Entry(step, member, len(entries), blocks, inherited + finishes[member.path])
+            entry = PlacedStep(step, member, len(entries), blocks, inherited + finishes[member.path])
             entries.append(entry)
             finishes[member.path] += isinstance(step.body, Finish)
             for block, inner in _blocks_in(entry):
@@ -73,7 +80,7 @@ def outline(plan: WorkflowPlan) -> list[Entry]:
     return entries
 
 
-def _blocks_in(entry: Entry) -> Iterator[tuple[Block, tuple[Step, ...]]]:
+def _blocks_in(entry: PlacedStep) -> Iterator[tuple[Block, tuple[Step, ...]]]:
     body = entry.step.body
     if isinstance(body, Loop):
         yield Block(entry.position, 0, "loop", "loop"), body.steps
@@ -85,7 +92,7 @@ def _blocks_in(entry: Entry) -> Iterator[tuple[Block, tuple[Step, ...]]]:
             yield Block(entry.position, index, "arm", conditions[: index + 1]), arm.steps
 
 
-def precedes(first: Entry, second: Entry) -> int:
+def precedes(first: PlacedStep, second: PlacedStep) -> int:
     """2 if `first` has always run by the time `second` starts, 1 if it may have, 0 if it has not."""
     if first.position >= second.position:
         return 0
@@ -99,37 +106,32 @@ def precedes(first: Entry, second: Entry) -> int:
     return 2 if all(block.entered_when is None for block in first.blocks[shared:]) else 1
 
 
-def _action(entry: Entry) -> Hashable:
+def _action(entry: PlacedStep) -> Hashable:
     body = entry.step.body
     if isinstance(body, Call):
         return body.target, frozenset(body.arguments)
     return body if isinstance(body, Approve) else body.value if isinstance(body, Set) else None
 
 
-def _target(entry: Entry) -> Hashable:
-    return entry.call.target if entry.call else None
-
-
-# From the surest likeness to the weakest. Numbers come late, so that renumbering changes nothing.
-LIKENESSES: tuple[Callable[[Entry], tuple[Hashable, ...]], ...] = (
+# Ways to recognise a step, the most reliable first. Step numbers come late, so that renumbering changes nothing.
+LIKENESSES: tuple[Callable[[PlacedStep], tuple[Hashable, ...]], ...] = (
     lambda entry: (_action(entry), entry.name or "", entry.step.description),
     lambda entry: (_action(entry), entry.name or ""),
     lambda entry: (_action(entry),) if entry.call else (None,),
-    lambda entry: (entry.name, _target(entry)),
+    lambda entry: (entry.name, entry.target),
     lambda entry: (entry.name,),
-    lambda entry: (entry.step.description or None, _target(entry)),
+    lambda entry: (entry.step.description or None, entry.target),
     lambda entry: (entry.step.description or None,),
-    lambda entry: (entry.step.label, _target(entry)),
-    lambda entry: (_target(entry),),
+    lambda entry: (entry.step.label, entry.target),
+    lambda entry: (entry.target,),
 )
 
 
-def pair_steps(old: list[Entry], new: list[Entry]) -> dict[Entry, Entry]:
-    """For each old step that lives on, the new step that it has become."""
-    pairs: dict[Entry, Entry] = {}
+def pair_steps(old: list[PlacedStep], new: list[PlacedStep]) -> Pairs:
+    pairs: Pairs = {}
     for likeness in LIKENESSES:
         taken = set(pairs.values())
-        free: dict[Hashable, deque[Entry]] = {}
+        free: dict[Hashable, deque[PlacedStep]] = {}
         for entry in new:
             if entry not in taken and all(part is not None for part in likeness(entry)):
                 free.setdefault((_kind(entry), likeness(entry)), deque()).append(entry)
@@ -139,7 +141,7 @@ def pair_steps(old: list[Entry], new: list[Entry]) -> dict[Entry, Entry]:
     return pairs
 
 
-def _kind(entry: Entry) -> type:
+def _kind(entry: PlacedStep) -> type:
     """An open step is a call that has not been chosen yet."""
     return Call if isinstance(entry.step.body, Open) else type(entry.step.body)
 

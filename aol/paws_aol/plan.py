@@ -10,9 +10,10 @@ from paws_aol.expressions import Condition, Node, Pair, Value
 from paws_schemas.catalog import Access
 
 LANGUAGE_VERSION = 1
+"""What a new run is started with. A run is always read by the version that it began under."""
+LoopKind = Literal["for each", "times", "up to times", "up to duration"]
 
 
-@dataclass(frozen=True, slots=True)
 class ToolName(Node):
     extension: str
     tool: str
@@ -21,14 +22,12 @@ class ToolName(Node):
         return f"{self.extension}.{self.tool}"
 
 
-@dataclass(frozen=True, slots=True)
 class Binding(Node):
     """A name where it is given."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
 class Increment(Node):
     """`seed+1`: adds to the last attempt's argument."""
 
@@ -36,55 +35,49 @@ class Increment(Node):
     amount: int | float
 
 
-@dataclass(frozen=True, slots=True)
 class Retry(Node):
     times: int = 3
     after: Value | None = None
     changes: tuple[Pair | Increment, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
 class UseOther(Node):
     tool: ToolName
     arguments: tuple[Pair, ...] | None = None
     """None keeps the arguments. Otherwise these are all of them."""
 
 
-@dataclass(frozen=True, slots=True)
 class Replan(Node):
     pass
 
 
-@dataclass(frozen=True, slots=True)
 class Skip(Node):
     value: Value | None = None
 
 
-@dataclass(frozen=True, slots=True)
 class AskUser(Node):
     pass
 
 
-@dataclass(frozen=True, slots=True)
 class Stop(Node):
     """Both a remedy and a step's body."""
 
     reason: Value | None = None
 
 
-@dataclass(frozen=True, slots=True)
+Action = Retry | UseOther | Replan | Skip | Stop | AskUser
+
+
 class Remedy(Node):
     on: Literal["validation", "call", "any"]
-    action: Retry | UseOther | Replan | Skip | Stop | AskUser
+    action: Action
 
 
-@dataclass(frozen=True, slots=True)
 class Undo(Node):
     tool: ToolName
     arguments: tuple[Pair, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
 class PlanPath(Node):
     """The file that a RUN names, as written."""
 
@@ -94,7 +87,6 @@ class PlanPath(Node):
         return self.path
 
 
-@dataclass(frozen=True, slots=True)
 class Call(Node):
     """USE or RUN, with its clauses."""
 
@@ -109,23 +101,20 @@ class Call(Node):
     remedies: tuple[Remedy, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
 class Carry(Node):
     name: Binding
     first: Value
     next: Value
 
 
-@dataclass(frozen=True, slots=True)
 class Collect(Node):
     value: Value
     name: Binding
     condition: Condition | None = None
 
 
-@dataclass(frozen=True, slots=True)
 class Loop(Node):
-    kind: Literal["for each", "times", "up to times", "up to duration"]
+    kind: LoopKind
     over: Value
     """The list, the number of rounds, or the seconds."""
     steps: tuple[Step, ...]
@@ -137,54 +126,45 @@ class Loop(Node):
     until: Condition | None = None
 
 
-@dataclass(frozen=True, slots=True)
 class Parallel(Node):
     steps: tuple[Step, ...]
 
 
-@dataclass(frozen=True, slots=True)
 class Arm(Node):
     condition: Condition | None
     """None for OTHERWISE."""
     steps: tuple[Step, ...]
 
 
-@dataclass(frozen=True, slots=True)
 class Branch(Node):
     arms: tuple[Arm, ...]
 
 
-@dataclass(frozen=True, slots=True)
 class Set(Node):
     name: Binding
     value: Value
     checks: tuple[Condition, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
 class Approve(Node):
     question: Value
     show: tuple[Value, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
 class Ask(Node):
     question: Value
     show: tuple[Value, ...] = ()
     save_as: Binding | None = None
 
 
-@dataclass(frozen=True, slots=True)
 class Wait(Node):
     duration: Value
 
 
-@dataclass(frozen=True, slots=True)
 class Finish(Node):
     pass
 
 
-@dataclass(frozen=True, slots=True)
 class Open(Node):
     """A step that says what it wants and not how."""
 
@@ -195,7 +175,6 @@ class Open(Node):
 Body = Call | Loop | Parallel | Branch | Set | Approve | Ask | Wait | Stop | Finish | Open
 
 
-@dataclass(frozen=True, slots=True)
 class Step(Node):
     label: str
     """Its number. Without a Step line: the last number written (or 0), `+` and a count, as in `3.1+2`."""
@@ -207,21 +186,18 @@ class Step(Node):
         return "+" not in self.label
 
 
-@dataclass(frozen=True, slots=True)
 class Grant(Node):
     extension: str
     access: Access
     credentials: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
 class Limit(Node):
     unit: Literal["calls", "seconds", "tokens"]
     amount: int | float
     written: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True, slots=True)
 class Input(Node):
     name: str
     default: Value | None
@@ -231,6 +207,8 @@ class Input(Node):
 
 @dataclass(frozen=True)
 class WorkflowPlan:
+    """One plan file, parsed, with the sub-plans that it runs."""
+
     title: str | None
     grants: tuple[Grant, ...]
     limits: tuple[Limit, ...]
@@ -244,12 +222,18 @@ class WorkflowPlan:
     """For a sub-plan: its file, relative to the top plan's folder, with forward slashes."""
     sub_plans: Mapping[str, WorkflowPlan] = field(default_factory=dict, compare=False)
     """By the path that each RUN gives, as written."""
+    language: int = field(default=LANGUAGE_VERSION, compare=False)
 
 
 def blocks_of(body: Body) -> tuple[tuple[Step, ...], ...]:
     if isinstance(body, Branch):
         return tuple(arm.steps for arm in body.arms)
     return (body.steps,) if isinstance(body, Loop | Parallel) else ()
+
+
+def binding_of(body: Body) -> Binding | None:
+    """The name that a step gives to its own value."""
+    return body.name if isinstance(body, Set) else body.save_as if isinstance(body, Call | Ask | Open) else None
 
 
 def walk(steps: tuple[Step, ...]) -> Iterator[Step]:

@@ -4,15 +4,13 @@ A revision may come from a model that has read hostile tool output. It may repai
 or lose a safeguard. A safeguard is judged by the step that it guards and by when it runs, never by its number.
 """
 
-from __future__ import annotations
-
 import math
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from paws_aol.expressions import Condition, Joined, Value
-from paws_aol.outline import Entry, names_in, outline, pair_steps, precedes
+from paws_aol.outline import Pairs, PlacedStep, names_in, outline, pair_steps, precedes
 from paws_aol.plan import Approve, Call, Open, Set, Skip, UseOther, WorkflowPlan, family, walk
 from paws_aol.unparse import show_condition, show_value
 
@@ -66,7 +64,7 @@ def _wider_limits(old: WorkflowPlan, new: WorkflowPlan, where: str) -> Iterator[
             yield f"It raises the LIMIT of {was} {unit} to {now}{where}."
 
 
-def _lost_checks(before: list[Entry], pairs: dict[Entry, Entry]) -> Iterator[str]:
+def _lost_checks(before: list[PlacedStep], pairs: Pairs) -> Iterator[str]:
     for entry in before:
         revised = pairs.get(entry)
         checks = _checks_of(entry)
@@ -82,7 +80,7 @@ def _lost_checks(before: list[Entry], pairs: dict[Entry, Entry]) -> Iterator[str
                     yield f"It goes on with `{show_value(value)}` where the CHECK of {entry} fails."
 
 
-def _checks_of(entry: Entry) -> list[Condition]:
+def _checks_of(entry: PlacedStep) -> list[Condition]:
     body = entry.step.body
     return list(_split(body.checks)) if isinstance(body, Call | Set | Open) else []
 
@@ -96,13 +94,13 @@ def _split(conditions: Iterable[Condition]) -> Iterator[Condition]:
             yield condition
 
 
-def _unchecked_values(entry: Entry) -> list[Value]:
+def _unchecked_values(entry: PlacedStep) -> list[Value]:
     remedies = (*entry.call.remedies, *entry.plan.remedies) if entry.call else ()
     skips = [remedy.action for remedy in remedies if remedy.on != "call" and isinstance(remedy.action, Skip)]
     return [skip.value for skip in skips if skip.value]
 
 
-def _moved_thresholds(old: WorkflowPlan, new: WorkflowPlan, before: list[Entry]) -> Iterator[str]:
+def _moved_thresholds(old: WorkflowPlan, new: WorkflowPlan, before: list[PlacedStep]) -> Iterator[str]:
     """`CHECK count of x is shots` is changed by changing `shots`."""
     was, now = _fixed_values(old), _fixed_values(new)
     for entry in before:
@@ -125,7 +123,7 @@ def _fixed_values(plan: WorkflowPlan) -> dict[tuple[str, str], list[Value]]:
     return found
 
 
-def _lost_call_approvals(before: list[Entry], after: list[Entry], pairs: dict[Entry, Entry]) -> Iterator[str]:
+def _lost_call_approvals(before: list[PlacedStep], after: list[PlacedStep], pairs: Pairs) -> Iterator[str]:
     was, now = _calls_without_approval(before), _calls_without_approval(after)
     for entry in before:
         if not (entry.call and entry.call.needs_approval):
@@ -139,7 +137,7 @@ def _lost_call_approvals(before: list[Entry], after: list[Entry], pairs: dict[En
             yield f"It adds a call to `{tool}` without the approval that {entry} needs."
 
 
-def _calls_without_approval(entries: list[Entry]) -> Counter[str]:
+def _calls_without_approval(entries: list[PlacedStep]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for entry in entries:
         if entry.call:
@@ -147,7 +145,7 @@ def _calls_without_approval(entries: list[Entry]) -> Counter[str]:
     return counts
 
 
-def _tools_called(entry: Entry) -> list[str]:
+def _tools_called(entry: PlacedStep) -> list[str]:
     """The step's own tool, then those that its remedies and its UNDO may call."""
     if not entry.call:
         return []
@@ -156,7 +154,7 @@ def _tools_called(entry: Entry) -> list[str]:
     return [str(tool) for tool in (entry.call.target, *others, *([entry.call.undo.tool] if entry.call.undo else []))]
 
 
-def _lost_approve_steps(before: list[Entry], after: list[Entry], pairs: dict[Entry, Entry]) -> Iterator[str]:
+def _lost_approve_steps(before: list[PlacedStep], after: list[PlacedStep], pairs: Pairs) -> Iterator[str]:
     was, now = _callers(before), _callers(after)
     for entry in before:
         if not isinstance(entry.step.body, Approve):
@@ -179,7 +177,7 @@ def _lost_approve_steps(before: list[Entry], after: list[Entry], pairs: dict[Ent
                 yield f"It lets a call to `{tool}` run without waiting for {approval}."
 
 
-def _guarded(approval: Entry, before: list[Entry], pairs: dict[Entry, Entry]) -> Iterator[Entry]:
+def _guarded(approval: PlacedStep, before: list[PlacedStep], pairs: Pairs) -> Iterator[PlacedStep]:
     """The calls after an approval, up to a later approval that still follows it and so answers for the rest."""
     revised = pairs[approval]
     for position in range(approval.position + 1, len(before)):
@@ -191,21 +189,21 @@ def _guarded(approval: Entry, before: list[Entry], pairs: dict[Entry, Entry]) ->
             return
 
 
-def _callers(entries: list[Entry]) -> dict[str, list[Entry]]:
-    by_tool: dict[str, list[Entry]] = {}
+def _callers(entries: list[PlacedStep]) -> dict[str, list[PlacedStep]]:
+    by_tool: dict[str, list[PlacedStep]] = {}
     for entry in entries:
         for tool in _tools_called(entry):
             by_tool.setdefault(tool, []).append(entry)
     return by_tool
 
 
-def _count_unguarded(approval: Entry, callers: list[Entry]) -> int:
+def _count_unguarded(approval: PlacedStep, callers: list[PlacedStep]) -> int:
     earlier = bisect(callers, approval.position, key=lambda entry: entry.position)
     # An approval that stands in no block precedes all that is written after it.
     return earlier + (sum(not precedes(approval, entry) for entry in callers[earlier:]) if approval.blocks else 0)
 
 
-def _added_repeats(after: list[Entry], pairs: dict[Entry, Entry]) -> Iterator[str]:
+def _added_repeats(after: list[PlacedStep], pairs: Pairs) -> Iterator[str]:
     earlier = {revised: entry.call for entry, revised in pairs.items()}
     for entry in after:
         if entry.call and entry.call.safe_to_repeat:

@@ -26,14 +26,14 @@ _SPACE = re.compile(r"\s*+")
 _STEP = re.compile(r"step +[0-9]+(?:\.[0-9]+)* *:?", re.I)
 _FENCE = re.compile(r"(?:`{3,}+|~{3,}+) *+[\w-]*+ *+$", re.M)
 _HEADING = re.compile(r"(?:provider|user +inputs|workflow +logic) *:?$", re.I)
-# What no value can begin with, so that an open bracket or a stray comma does not swallow the rest of the plan.
+# A line that begins so starts a new clause, even after an unclosed bracket or a stray comma.
 _NEW_CLAUSE = re.compile(
     r"""step\ +\d | save\ +as\b | use\ +[\w-]+\. | (?:with|result|resource)\ +(?:[\w-]+|"[^"\n]*")\ *:
     | user\ +inputs | workflow\ +logic | (?:check|if|set|collect|until|timeout)\ +(?!(?:at\ +a\ +time|of)\b)\w
     | for\ +each\b | needs\ +approval | undo\ +using | safe\ +to | ``` | ~~~""",
     re.I | re.X,
 )
-# By the first letters of two lines: IF or UNDO goes on with WITH, COLLECT with IF, and ASK with SAVE AS.
+# The exceptions, by their first letters: WITH continues IF or UNDO, IF continues COLLECT, and SAVE AS continues ASK.
 _ONE_CLAUSE = re.compile(r"(?:if|un) with|co if|as save", re.I)
 _CLAUSE_WORD = re.compile(
     r"(?:step|use|run|for|repeat|in +parallel|if|otherwise|end|set|approve|ask|wait|stop|finish|save|check|collect"
@@ -46,7 +46,9 @@ _LINK = re.compile(r"[-+*/]|\bof\b|\.(?![0-9])|\[[0-9]+\]", re.I)
 
 
 @dataclass(slots=True)
-class Line:
+class ScannedLine:
+    """One clause, which may go on over several lines of the text."""
+
     start: int
     code: str
     """Empty for a line that is only a comment."""
@@ -57,7 +59,7 @@ class Line:
     """Where a quote or bracket opens that is never closed."""
 
 
-class _Plainer(dict[int, str]):
+class _AsciiTable(dict[int, str]):
     def __missing__(self, point: int) -> str:
         letter = chr(point)
         if letter != "\n" and (letter.isspace() or letter in "\u200b\u200e\u200f\u2060\ufeff"):
@@ -68,9 +70,9 @@ class _Plainer(dict[int, str]):
         return letter
 
 
-def scan(text: str, report: Report) -> list[Line]:
+def scan(text: str, report: Report) -> list[ScannedLine]:
     scanner = _Scanner(text, report)
-    lines: list[Line] = []
+    lines: list[ScannedLine] = []
     fences: list[int] = []
     steps = depth = 0
     awaits_body = False
@@ -120,7 +122,7 @@ def refuse_deep_blocks(offset: int, report: Report) -> NoReturn:
     report.refuse(offset, "too_deep", f"Blocks are nested more than {DEEPEST_NESTING} deep.", hint)
 
 
-def _within_fence(lines: list[Line], fences: list[int], report: Report) -> list[Line]:
+def _within_fence(lines: list[ScannedLine], fences: list[int], report: Report) -> list[ScannedLine]:
     """Leaves out, and reports, whatever stands outside a Markdown fence."""
     heading = next((index for index, line in enumerate(lines) if _HEADING.match(line.code)), None)
     if not fences or heading is None:
@@ -137,19 +139,19 @@ def _within_fence(lines: list[Line], fences: list[int], report: Report) -> list[
 class _Scanner:
     def __init__(self, text: str, report: Report) -> None:
         self._text = text + "\n"
-        self._plain = self._text.translate(_Plainer())
+        self._plain = self._text.translate(_AsciiTable())
         self._report = report
         self._at = 0
 
-    def next_line(self) -> Line | None:
+    def next_line(self) -> ScannedLine | None:
         start = self._skip_space(self._at)
         if start >= len(self._text):
             return None
         if self._text[start] == "#":
             self._at = self._text.index("\n", start)
-            return Line(start, "", [(start, self._text[start : self._at].rstrip())])
+            return ScannedLine(start, "", [(start, self._text[start : self._at].rstrip())])
         if step := _STEP.match(self._plain, start):
-            return Line(start, step.group().rstrip(), description=self._description(step.end()))
+            return ScannedLine(start, step.group().rstrip(), description=self._description(step.end()))
         return self._clause(start)
 
     def _skip_space(self, offset: int) -> int:
@@ -165,8 +167,8 @@ class _Scanner:
             if not pieces[-1].endswith(",") or _CLAUSE_WORD.match(self._plain, start):
                 return " ".join(pieces)
 
-    def _clause(self, start: int) -> Line:
-        line = Line(start, "")
+    def _clause(self, start: int) -> ScannedLine:
+        line = ScannedLine(start, "")
         pieces: list[str] = []
         brackets: list[int] = []
         at, last = start, ""
@@ -194,7 +196,7 @@ class _Scanner:
             pieces += (between, mark)
             at = here + len(mark)
         line.code = "".join(pieces).rstrip()
-        # Comments below a last, stray comma are lines of their own.
+        # After a stray comma, the comment lines that follow do not belong to this clause.
         self._at = self._text.index("\n", start + len(line.code))
         line.comments = [comment for comment in line.comments if comment[0] < self._at]
         if brackets and line.unclosed is None:
@@ -206,7 +208,7 @@ class _Scanner:
             return False
         return not _ONE_CLAUSE.match(f"{self._plain[start : start + 2]} {self._plain[following : following + 4]}")
 
-    def _quoted(self, start: int, line: Line) -> str:
+    def _quoted(self, start: int, line: ScannedLine) -> str:
         if text := _TEXT.match(self._text, start):
             return '"' + "_" * (text.end() - start - 2) + '"'
         line.unclosed = start

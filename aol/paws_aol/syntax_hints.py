@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from paws_aol.grammar import Mismatch, Section
-from paws_aol.scanner import QUOTES, Line
+from paws_aol.scanner import QUOTES, ScannedLine
 from paws_aol.source import Report, excerpt
 from paws_schemas.nearest import nearest
 
@@ -54,7 +54,7 @@ _SECTION_FORMS: dict[Section, str] = {
     "with text in double quotes.",
 }
 # Matched against the start of a line of WORKFLOW LOGIC.
-_LINE_SLIPS = (
+_LINE_HINTS = (
     (r"else *if\b|elif\b", "Write `OTHERWISE IF condition THEN`."),
     (r"else\b", "Write OTHERWISE in place of ELSE."),
     (r"end[ _-]*(if|for|repeat|loop|parallel|while)", "Write END alone: it closes every kind of block."),
@@ -69,7 +69,7 @@ _LINE_SLIPS = (
     (r"(and|or)\b", "Keep a condition on one line, or put it in parentheses to go on over several."),
 )
 # Matched where the grammar got stuck.
-_SPOT_SLIPS = (
+_POSITION_HINTS = (
     (r"!=|<>|≠", "Write `is not`."),
     (r">=|≥", "Write `is at least`."),
     (r"<=|≤", "Write `is at most`."),
@@ -96,16 +96,16 @@ _OWN_LINE = re.compile(r",? *(with|save +as|check|timeout|needs +approval|until|
 _WORD = re.compile(r"\w+|\S")
 
 
-def explain(section: Section, line: Line, text: str, mismatch: Mismatch, report: Report) -> None:
+def explain(section: Section, line: ScannedLine, text: str, mismatch: Mismatch, report: Report) -> None:
     """`text` is the whole plan."""
     code, position = line.code, min(mismatch.position, len(line.code))
     if mismatch.too_deep:
         report.add(line.start, "too_deep", "This line is nested too deeply.", "Name its parts first, with SET.")
         return
     first = _word_at(code, 0)
-    if section == "logic" and (first.upper() not in _FORMS or _line_slip(code)) and line.description is None:
+    if section == "logic" and (first.upper() not in _FORMS or _line_hint(code)) and line.description is None:
         shown = excerpt(text[line.start : line.start + len(code)])
-        hint = _line_slip(code) or _unknown_line_hint(code, first)
+        hint = _line_hint(code) or _unknown_line_hint(code, first)
         report.add(line.start, "unknown_clause", f"`{shown}` is not a clause of AOL.", hint)
         return
     word = _word_at(code, position)
@@ -115,7 +115,7 @@ def explain(section: Section, line: Line, text: str, mismatch: Mismatch, report:
         found = text[line.start + position : line.start + position + len(word)]
         shown = "A text" if word == '"' else _show(found)
         message = f"{shown} cannot start a value." if mismatch.wants_value else f"{shown} is not expected here."
-    hint = _spot_slip(section, code, position) or _form(section, code, first)
+    hint = _position_hint(section, code, position) or _form(section, code, first)
     report.add(line.start + position, "syntax_error", message, hint)
 
 
@@ -142,8 +142,8 @@ def _show(word: str) -> str:
     return f"`{excerpt(word)}`"
 
 
-def _line_slip(code: str) -> str:
-    return next((hint for pattern, hint in _LINE_SLIPS if re.match(pattern, code, re.I)), "")
+def _line_hint(code: str) -> str:
+    return next((hint for pattern, hint in _LINE_HINTS if re.match(pattern, code, re.I)), "")
 
 
 def _unknown_line_hint(code: str, first: str) -> str:
@@ -152,8 +152,8 @@ def _unknown_line_hint(code: str, first: str) -> str:
     return nearest(first, _FORMS) or "Start the line with a keyword such as Step, USE, WITH or CHECK, or with #."
 
 
-def _spot_slip(section: Section, code: str, position: int) -> str:
-    for pattern, hint in _SPOT_SLIPS:
+def _position_hint(section: Section, code: str, position: int) -> str:
+    for pattern, hint in _POSITION_HINTS:
         if re.compile(pattern, re.I).match(code, position):
             return hint
     before = code[:position].lower()

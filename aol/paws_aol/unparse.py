@@ -5,10 +5,11 @@ import re
 from typing import Any, assert_never
 
 from paws_aol import expressions as ex
+from paws_common.text import truncate
 
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "{": "\\{"}
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|\{(?=[^\W\d]|\()')
-_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
 _TAKEN_AFTER_IS = re.compile(r"(not|between|empty|blank|silent|text)\b", re.I)
 _TAKES_OF = re.compile(r"^(first|last|item|count|size|duration|width|height)\b", re.I)
 _MOST_ITEMS_SHOWN = 20
@@ -31,8 +32,7 @@ def quote(value: Any) -> str:
 
 def abbreviate(value: Any, longest: int = 200) -> str:
     """The start of a value, for a message. It costs little however large the value is."""
-    shown = quote(_pruned(value, longest, 3))
-    return shown if len(shown) <= longest else shown[:longest] + "…"
+    return truncate(quote(_pruned(value, longest, 3)), longest)
 
 
 def show_value(value: ex.Value) -> str:
@@ -53,12 +53,13 @@ def show_value(value: ex.Value) -> str:
             owner = _grouped(value.of, not isinstance(value.of, ex.Name | ex.Member))
             plain = isinstance(value.key, str) and value.key.isidentifier()
             return f"{owner}.{value.key}" if plain else f"{owner}[{quote(value.key)}]"
-        case ex.Pick() | ex.Measure():
-            return f"{_prefix(value)} of {_grouped(value.of, isinstance(value.of, ex.Arithmetic))}"
+        case ex.Apply():
+            *others, subject = value.arguments
+            words = " ".join([value.function, *map(_position, others)])
+            return f"{words} of {_grouped(subject, isinstance(subject, ex.Arithmetic))}"
         case ex.Arithmetic():
-            binding = _BINDING[value.operator]
-            left = _grouped(value.left, _binding_of(value.left) < binding)
-            return f"{left} {value.operator} {_grouped(value.right, _binding_of(value.right) <= binding)}"
+            left = _grouped(value.left, _precedence(value.left) < _precedence(value))
+            return f"{left} {value.operator} {_grouped(value.right, _precedence(value.right) <= _precedence(value))}"
         case _:
             assert_never(value)
 
@@ -72,10 +73,8 @@ def show_condition(condition: ex.Condition) -> str:
 
 def _predicate(condition: ex.Compare | ex.Between | ex.Quality | ex.HasFormat | ex.Satisfies) -> str:
     if isinstance(condition, ex.Satisfies):
-        usual = condition.confidence == ex.Satisfies(condition.subject, condition.criterion).confidence
-        return f"satisfies {show_value(condition.criterion)}" + (
-            "" if usual else f" with confidence {condition.confidence}"
-        )
+        extra = "" if condition.confidence == ex.Satisfies.confidence else f" with confidence {condition.confidence}"
+        return f"satisfies {show_value(condition.criterion)}{extra}"
     verb = "is not" if condition.negated else "is"
     match condition:
         case ex.Compare(relation="contains"):
@@ -91,9 +90,11 @@ def _predicate(condition: ex.Compare | ex.Between | ex.Quality | ex.HasFormat | 
             return f"{verb} a {condition.format} file"
         case ex.Quality(quality="exists"):
             return "does not exist" if condition.negated else "exists"
-        case _:
+        case ex.Quality():
             article = "a " if condition.quality in ("number", "list", "record") else ""
             return f"{verb} {article}{condition.quality}"
+        case _:
+            assert_never(condition)
 
 
 def _joined_part(part: ex.Condition, word: str) -> str:
@@ -101,21 +102,15 @@ def _joined_part(part: ex.Condition, word: str) -> str:
     return f"({show_condition(part)})" if loose else show_condition(part)
 
 
-def _prefix(value: ex.Pick | ex.Measure) -> str:
-    if isinstance(value, ex.Measure):
-        return value.kind
-    if isinstance(value.which, str):
-        return value.which
-    position = show_value(value.which)
-    plain = isinstance(value.which, ex.Number | ex.Name | ex.Member) and not _TAKES_OF.search(position)
-    return f"item {position}" if plain else f"item ({position})"
+def _position(value: ex.Value) -> str:
+    return _grouped(value, not isinstance(value, ex.Number | ex.Name | ex.Member) or _TAKES_OF.match(show_value(value)))
 
 
-def _binding_of(value: ex.Value) -> int:
-    return _BINDING[value.operator] if isinstance(value, ex.Arithmetic) else 3
+def _precedence(value: ex.Value) -> int:
+    return _PRECEDENCE[value.operator] if isinstance(value, ex.Arithmetic) else 3
 
 
-def _grouped(value: ex.Value, needed: bool) -> str:
+def _grouped(value: ex.Value, needed: object) -> str:
     return f"({show_value(value)})" if needed else show_value(value)
 
 

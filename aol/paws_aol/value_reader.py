@@ -3,15 +3,17 @@
 import json
 import re
 from collections.abc import Iterable
-from typing import Any, Literal, cast
+from typing import Any, Literal, assert_never, cast
 
 from paws_aol import expressions as ex
+from paws_aol.functions import PREFIXES
 from paws_aol.grammar import Mismatch, Syntax, kind, match, span
 from paws_aol.plan import Binding, ToolName
 from paws_aol.scanner import refuse_long_chain, scan_insertion
 from paws_aol.source import LONGEST_CHAIN, Place, Report, excerpt
 from paws_aol.texts import read_text
 from paws_aol.units import read_number
+from paws_schemas.nearest import nearest
 
 CONSTANTS = {"true": True, "false": False, "nothing": None, "null": None}
 
@@ -20,8 +22,9 @@ _LONGEST_INDEX = 18
 
 
 class ValueReader:
+    """Reads one line: `text` as written, `code` as scanned, and `offset` is its position in the plan."""
+
     def __init__(self, text: str, code: str, offset: int, report: Report) -> None:
-        """`text` is the line as written, `code` the same as scanned, and `offset` its position in the plan."""
         self._text = text
         self._code = code
         self._offset = offset
@@ -81,7 +84,7 @@ class ValueReader:
         return None if syntax is None else self.value(syntax)
 
     def value(self, syntax: Syntax, depth: int = 0) -> ex.Value:
-        if syntax.lone:
+        if getattr(syntax, "lone", None):
             return self._atom(syntax.lone, depth)
         operands = syntax.operands
         depth += len(operands)
@@ -115,16 +118,18 @@ class ValueReader:
         for member in syntax.members:
             value = ex.Member(value, self._key(member), **self.place(syntax.atom))
         for prefix in reversed(syntax.prefixes):
-            word: Any = prefix.word and prefix.word.lower()
-            if prefix.position:
-                value = ex.Pick(self.value(prefix.position, depth), value, **self.place(prefix))
-            elif prefix.position_name:
-                value = ex.Pick(self._atom(prefix.position_name, depth), value, **self.place(prefix))
-            elif word in ("first", "last"):
-                value = ex.Pick(word, value, **self.place(prefix))
-            else:
-                value = ex.Measure(word, value, **self.place(prefix))
+            value = self._prefixed(prefix, value, depth)
         return value
+
+    def _prefixed(self, prefix: Syntax, value: ex.Value, depth: int) -> ex.Apply:
+        if kind(prefix) == "Item":
+            n = self.value(prefix.position, depth) if prefix.position else self._atom(prefix.position_name, depth)
+            return ex.Apply("item", (n, value), **self.place(prefix))
+        name = self.written(prefix.function).lower()
+        if name not in PREFIXES:
+            hint = nearest(name, PREFIXES) or f"These stand before `of`: {', '.join(PREFIXES)}."
+            self.problem(prefix, "syntax_error", f"There is no function `{excerpt(name)}`.", hint)
+        return ex.Apply(name, (value,), **self.place(prefix))
 
     def _key(self, member: Syntax) -> str | int:
         if not member.index:
@@ -135,7 +140,8 @@ class ValueReader:
         return int(digits[:_LONGEST_INDEX])
 
     def _atom(self, syntax: Syntax, depth: int) -> ex.Value:
-        match kind(syntax):
+        rule = cast(Literal["Text", "Number", "Name", "List", "Record", "Group"], kind(syntax))
+        match rule:
             case "Text":
                 return self.text(syntax, depth)
             case "Number":
@@ -149,8 +155,10 @@ class ValueReader:
                 return ex.ListOf(tuple(self.value(item, depth) for item in syntax.items), **self.place(syntax))
             case "Record":
                 return self._record(syntax, depth)
-            case _:
+            case "Group":
                 return self.value(syntax.value, depth)
+            case _:
+                assert_never(rule)
 
     def _record(self, syntax: Syntax, depth: int) -> ex.RecordOf:
         outer = self._in_json
@@ -227,6 +235,8 @@ def _is_reference(syntax: Syntax) -> bool:
     if len(syntax.operands) != 1:
         return False
     operand = syntax.operands[0]
+    if any(kind(each) != "Item" and each.function.token.lower() not in PREFIXES for each in operand.prefixes):
+        return False
     if kind(operand.atom) == "Group":
         return bool(operand.members or operand.prefixes)
     return kind(operand.atom) == "Name" and operand.atom.token.lower() not in CONSTANTS

@@ -12,6 +12,11 @@ def is_file(value: Any) -> bool:
     return isinstance(value, dict) and isinstance(value.get("path"), str)
 
 
+def path_of(value: Any) -> str | None:
+    """The path of a file record, or a text taken as a path."""
+    return value if isinstance(value, str) else value["path"] if is_file(value) else None
+
+
 def is_number(value: Any) -> TypeGuard[int | float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
@@ -110,14 +115,15 @@ def _options(schemas: list[Any], root: Mapping[str, Any]) -> list[Mapping[str, A
         schema = schemas.pop()
         if isinstance(schema, Mapping) and id(schema) not in found:
             found[id(schema)] = schema
-            schemas.append(_referenced(schema.get("$ref"), root))
+            schemas.append(referenced(schema.get("$ref"), root))
             for word in ("anyOf", "oneOf", "allOf"):
                 schemas += _list(schema.get(word))
     return list(found.values())
 
 
-def _referenced(reference: Any, root: Mapping[str, Any]) -> Any:
-    if not isinstance(reference, str) or not reference.startswith("#"):
+def referenced(reference: Any, root: Mapping[str, Any]) -> Any:
+    """What a `$ref` points to within the schema, or None."""
+    if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
         return None
     target: Any = root
     for step in unquote(reference).split("/")[1:]:

@@ -7,14 +7,14 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from paws_aol.checker import shapes
-from paws_aol.checker.constants import NOT_KNOWN, known_value
+from paws_aol import shapes
 from paws_aol.checker.findings import Findings, clip
 from paws_aol.checker.inference import Inference, explain_mismatch, shown
 from paws_aol.checker.schemas import Json, Schema, choices_of, is_open, properties_of, required_of, types_of
-from paws_aol.checker.shapes import NOTHING, NUMBER, UNKNOWN, Shape
+from paws_aol.evaluate import NOT_KNOWN, known_value
 from paws_aol.expressions import Constant, ListOf, Node, Pair, RecordOf, Value
 from paws_aol.plan import Increment
+from paws_aol.shapes import NOTHING, NUMBER, UNKNOWN, Shape
 from paws_aol.values import fit_to_schema
 from paws_schemas.catalog import ToolSpec
 
@@ -83,7 +83,7 @@ class Arguments:
 
     def check_all(self, signature: Signature, pairs: Sequence[Pair], call: Node, clause: str = "WITH") -> None:
         """These are all the arguments of a call."""
-        given = {pair.name for pair in pairs if not _is_nothing(pair.value)}
+        given = {pair.name for pair in pairs if pair.value != Constant(None)}
         missing = [name for name in signature.required if name not in given]
         for pair in pairs:
             self.check_one(signature, pair)
@@ -93,7 +93,7 @@ class Arguments:
                 self._report_missing(signature, name, call, clause)
 
     def check_one(self, signature: Signature, change: Pair | Increment) -> None:
-        if isinstance(change, Pair) and _is_nothing(change.value):
+        if isinstance(change, Pair) and change.value == Constant(None):
             return
         if not signature.takes(change.name):
             self._findings.error(
@@ -234,10 +234,6 @@ def _type_hint(given: Any, wanted: str) -> str:
     if wanted == "text" and not isinstance(given, list | dict):
         return "Put it in quotes."
     return f"Write {wanted}, without quotes round it." if isinstance(given, str) else f"Give it {wanted}."
-
-
-def _is_nothing(value: Value) -> bool:
-    return isinstance(value, Constant) and value.value is None
 
 
 def _json(value: Any) -> str:

@@ -1,20 +1,17 @@
 """Checks a USE or RUN step with its clauses and remedies."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import assert_never
 
-from paws_aol.checker import shapes
+from paws_aol import shapes
 from paws_aol.checker.arguments import Arguments, Signature
-from paws_aol.checker.constants import check_amount
-from paws_aol.checker.findings import Findings
 from paws_aol.checker.inference import Inference
-from paws_aol.checker.scope import Given, Scope
-from paws_aol.checker.shapes import NOTHING, UNKNOWN, Shape
+from paws_aol.checker.scope import Given
 from paws_aol.checker.tools import Tools
 from paws_aol.expressions import Pair
-from paws_aol.plan import Call, PlanPath, Remedy, Retry, Skip, Stop, ToolName, UseOther
+from paws_aol.plan import AskUser, Call, PlanPath, Remedy, Replan, Retry, Skip, Stop, ToolName, UseOther
+from paws_aol.shapes import NOTHING, UNKNOWN, Shape
 from paws_schemas.catalog import Access
 
 
@@ -25,15 +22,12 @@ class SubPlan:
 
 
 class Calls:
-    def __init__(
-        self, scope: Scope, inference: Inference, tools: Tools, findings: Findings, sub_plans: Mapping[str, SubPlan]
-    ) -> None:
-        self._scope = scope
+    def __init__(self, inference: Inference, tools: Tools, sub_plans: Mapping[str, SubPlan]) -> None:
+        self._scope, self._findings = inference.scope, inference.findings
         self._inference = inference
         self._tools = tools
-        self._findings = findings
         self._sub_plans = sub_plans
-        self._arguments = Arguments(inference, findings)
+        self._arguments = Arguments(inference, inference.findings)
         self._values_from_plan_remedies: Shape = ()
         self._called: dict[Signature | None, None] = {}
 
@@ -56,7 +50,7 @@ class Calls:
         self._called[signature] = None
         self._check_call(signature, call.arguments, call.target)
         if call.timeout:
-            check_amount(call.timeout, "TIMEOUT", self._inference, self._findings, above_zero=True)
+            self._inference.expect_amount(call.timeout, "TIMEOUT", above_zero=True)
         if call.save_as:
             # A remedy may see the value of any attempt, whichever tool made it.
             self._scope.give(call.save_as, UNKNOWN)
@@ -67,8 +61,7 @@ class Calls:
         others = self._check_remedies(call.remedies, signature, call)
         if call.save_as:
             self._scope.put(Given(call.save_as, shapes.either([own, others, self._values_from_plan_remedies])))
-        for condition in call.checks:
-            self._inference.condition(condition)
+        self._inference.conditions(call.checks)
         if call.undo:
             self._check_call(self._tools.find(call.undo.tool), call.undo.arguments, call.undo.tool)
 
@@ -102,13 +95,18 @@ class Calls:
                         values.append(other.value if other else UNKNOWN)
                     case Skip(value=value):
                         values.append(self._inference.shape(value) if value else NOTHING)
-                    case Stop(reason=reason) if reason:
-                        self._inference.shape(reason)
+                    case Stop(reason=reason):
+                        if reason:
+                            self._inference.shape(reason)
+                    case Replan() | AskUser():
+                        pass
+                    case _:
+                        assert_never(remedy.action)
         return shapes.either(values)
 
     def _check_retry(self, retry: Retry, signature: Signature | None) -> None:
         if retry.after:
-            check_amount(retry.after, "`after`", self._inference, self._findings)
+            self._inference.expect_amount(retry.after, "`after`")
         self._inference.pairs((change for change in retry.changes if isinstance(change, Pair)), "argument")
         if signature:
             for change in retry.changes:

@@ -1,11 +1,9 @@
 """Checks a plan and its sub-plans against the catalog of tools."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from paws_aol import shapes
 from paws_aol.aol_parser import validate_dependencies
-from paws_aol.checker import shapes
 from paws_aol.checker.calls import Calls, SubPlan
 from paws_aol.checker.findings import Findings
 from paws_aol.checker.header import check_provider, give_inputs, signature_of
@@ -48,16 +46,15 @@ def _check_file(
         if sub_plan.path not in checked:
             checked[sub_plan.path] = _check_file(sub_plan, catalog, diagnostics, checked, sub_plan.path)
     findings = Findings()
-    scope = Scope(plan, findings)
-    inference = Inference(scope, findings)
+    inference = Inference(Scope(plan, findings), findings)
     tools = Tools(plan, catalog, findings)
     sub_plans = {written: checked[sub_plan.path] for written, sub_plan in plan.sub_plans.items()}
-    calls = Calls(scope, inference, tools, findings, sub_plans)
+    calls = Calls(inference, tools, sub_plans)
 
     check_provider(plan, findings)
-    give_inputs(plan, scope, inference, findings)
+    give_inputs(plan, inference)
     calls.check_plan_remedies(plan.remedies)
-    Steps(scope, inference, calls, findings).check(plan.steps)
+    Steps(inference, calls).check(plan.steps)
     calls.check_plan_retries(plan.remedies)
     results = inference.pairs(plan.results, "result")
 

@@ -1,7 +1,5 @@
 """Collects the diagnostics of one file."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Hashable
 from itertools import islice
 from typing import Literal
@@ -9,6 +7,8 @@ from typing import Literal
 from paws_aol.expressions import Node
 from paws_schemas.diagnostics import Diagnostic
 from paws_schemas.nearest import nearest
+
+Severity = Literal["error", "warning"]
 
 MOST_LISTED = 15
 LONGEST_QUOTED = 80
@@ -22,14 +22,16 @@ class Findings:
         self._causes: set[Hashable] = set()
         self._comparisons = 0
 
-    def error(self, node: Node, code: str, message: str, hint: str) -> None:
-        self._add("error", node, code, message, hint)
+    def error(self, node: Node, code: str, message: str, hint: str, severity: Severity = "error") -> None:
+        line, column = max(node.line, 1), max(node.column, 1)
+        found = Diagnostic(severity=severity, code=code, line=line, column=column, message=message, hint=hint.strip())
+        self.diagnostics.append(found)
 
     def warning(self, node: Node, code: str, message: str, hint: str) -> None:
-        self._add("warning", node, code, message, hint)
+        self.error(node, code, message, hint, "warning")
 
     def is_new(self, *cause: Hashable) -> bool:
-        """True once for each cause, so that one slip is not reported at every line that it touches."""
+        """True once for each cause, so that one mistake is not reported at every line that it touches."""
         new = cause not in self._causes
         self._causes.add(cause)
         return new
@@ -43,18 +45,6 @@ class Findings:
         if not candidates:
             return ""
         return f"{self.near(word, candidates)} {these} {listed(candidates)}.".strip()
-
-    def _add(self, severity: Literal["error", "warning"], node: Node, code: str, message: str, hint: str) -> None:
-        self.diagnostics.append(
-            Diagnostic(
-                severity=severity,
-                code=code,
-                line=max(node.line, 1),
-                column=max(node.column, 1),
-                message=message,
-                hint=hint.strip(),
-            )
-        )
 
 
 def listed(names: Collection[str]) -> str:

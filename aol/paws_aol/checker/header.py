@@ -1,16 +1,14 @@
 """Checks the PROVIDER and USER INPUTS sections."""
 
-from __future__ import annotations
-
-from paws_aol.checker import shapes
+from paws_aol import shapes
 from paws_aol.checker.arguments import Signature
 from paws_aol.checker.findings import Findings
 from paws_aol.checker.inference import Inference
-from paws_aol.checker.scope import BUILT_IN, Scope
-from paws_aol.checker.shapes import ANY_LIST, ANY_RECORD, BOOLEAN, FILE, NUMBER, TEXT, UNKNOWN, Shape
+from paws_aol.checker.scope import BUILT_IN
 from paws_aol.inputs import resource_default
 from paws_aol.outline import names_in
 from paws_aol.plan import Binding, Input, WorkflowPlan
+from paws_aol.shapes import ANY_LIST, ANY_RECORD, BOOLEAN, FILE, NUMBER, TEXT, UNKNOWN, Shape
 from paws_schemas.errors import UsageError
 
 # A caller may override a default with any other value of its kind.
@@ -28,8 +26,8 @@ def check_provider(plan: WorkflowPlan, findings: Findings) -> None:
             findings.error(limit, "duplicate_limit", f"There are two LIMITs on {what}.", "Keep one of the lines.")
 
 
-def give_inputs(plan: WorkflowPlan, scope: Scope, inference: Inference, findings: Findings) -> None:
-    known_too_late = set(BUILT_IN)
+def give_inputs(plan: WorkflowPlan, inference: Inference) -> None:
+    findings, known_too_late = inference.findings, set(BUILT_IN)
     for each in plan.inputs:
         if each.resource:
             shape = _resource_shape(each, findings)
@@ -41,7 +39,7 @@ def give_inputs(plan: WorkflowPlan, scope: Scope, inference: Inference, findings
                 message = f"The default of `{each.name}` uses `{name}`, which has no value until the run has started."
                 findings.error(each, "bad_input", message, f"Write `SET {each.name} TO …` under WORKFLOW LOGIC.")
             known_too_late.discard(each.name)
-        scope.give(Binding(each.name, line=each.line, column=each.column), shape)
+        inference.scope.give(Binding(each.name, line=each.line, column=each.column), shape)
 
 
 def signature_of(plan: WorkflowPlan, results: Shape, inference: Inference) -> Signature:

@@ -1,21 +1,9 @@
 """Reads a tool's JSON Schema. Any server may have written it, so whatever makes no sense here allows anything."""
 
-from __future__ import annotations
-
 from typing import Any
-from urllib.parse import unquote
 
-from paws_aol.checker.shapes import (
-    BOOLEAN,
-    NOTHING,
-    NUMBER,
-    TEXT,
-    UNKNOWN,
-    Shape,
-    either,
-    list_of,
-    record_of,
-)
+from paws_aol.shapes import BOOLEAN, NOTHING, NUMBER, TEXT, UNKNOWN, Shape, either, list_of, record_of
+from paws_aol.values import referenced
 
 Json = dict[str, Any]
 
@@ -42,7 +30,7 @@ class Schema:
 
     def shape(self, part: Any, depth: int = 0) -> Shape:
         if id(part) not in self._shapes:
-            self._shapes[id(part)] = UNKNOWN  # What a schema that holds itself finds on the way round.
+            self._shapes[id(part)] = UNKNOWN  # Ends the recursion of a schema that refers to itself.
             if depth < DEEPEST_SCHEMA:
                 self._shapes[id(part)] = either(
                     self._shape_of_type(plain, name, depth + 1)
@@ -72,7 +60,7 @@ class Schema:
             if key is None:
                 found.append(current)
                 continue
-            choices = [self._follow(current[key])] if key == "$ref" else current[key]
+            choices = [referenced(current[key], self.root)] if key == "$ref" else current[key]
             if not isinstance(choices, list) or not choices:
                 return [{}]
             rest = {name: value for name, value in current.items() if name != key}
@@ -84,16 +72,6 @@ class Schema:
             else:
                 waiting.extend(_merge(rest, choice) for choice in choices)
         return found
-
-    def _follow(self, reference: Any) -> Any:
-        if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
-            return None
-        target: Any = self.root
-        for key in unquote(reference).split("/")[1:]:
-            if isinstance(target, list):
-                target = {str(index): item for index, item in enumerate(target)}
-            target = target.get(key.replace("~1", "/").replace("~0", "~")) if isinstance(target, dict) else None
-        return target
 
     def _shape_of_type(self, plain: Json, name: str, depth: int) -> Shape:
         if name == "array":

@@ -1,15 +1,13 @@
 """The names that a line of a plan can see, and why it cannot see the others."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from paws_aol.checker.findings import Findings
-from paws_aol.checker.shapes import NUMBER, TEXT, UNKNOWN, Shape
 from paws_aol.expressions import Name
-from paws_aol.plan import Ask, Binding, Body, Call, Loop, Open, Set, WorkflowPlan, walk
+from paws_aol.plan import Binding, Body, Loop, WorkflowPlan, binding_of, walk
+from paws_aol.shapes import NUMBER, TEXT, UNKNOWN, Shape
 
 BUILT_IN = {"workspace": TEXT, "run_id": TEXT, "now": TEXT}
 BUILT_IN_TO_REMEDIES = {"feedback": TEXT, "attempt": NUMBER}
@@ -32,6 +30,8 @@ class Hidden:
 
 
 class Scope:
+    """The names that are visible at the line being checked, each with its shape."""
+
     def __init__(self, plan: WorkflowPlan, findings: Findings) -> None:
         self._findings = findings
         self._visible: dict[str, Given] = {}
@@ -119,11 +119,7 @@ class Scope:
 
 def bindings_of(body: Body) -> list[Binding]:
     """The names that a step gives itself, not those of the steps inside it."""
-    if isinstance(body, Set):
-        return [body.name]
-    if isinstance(body, Call | Ask | Open):
-        return [body.save_as] if body.save_as else []
+    named = [binding_of(body)]
     if isinstance(body, Loop):
-        named = (body.item, body.numbered, *(each.name for each in body.carries), *(c.name for c in body.collects))
-        return [binding for binding in named if binding]
-    return []
+        named += (body.item, body.numbered, *(each.name for each in body.carries), *(c.name for c in body.collects))
+    return [binding for binding in named if binding]

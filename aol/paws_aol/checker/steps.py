@@ -1,18 +1,15 @@
 """Walks a plan's steps in the order in which they run, keeping the scoping rules."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
+from typing import assert_never
 
-from paws_aol.checker import shapes
+from paws_aol import shapes
 from paws_aol.checker.calls import Calls
-from paws_aol.checker.constants import check_amount
-from paws_aol.checker.findings import Findings, clip
+from paws_aol.checker.findings import clip
 from paws_aol.checker.inference import Inference
-from paws_aol.checker.scope import Given, Hidden, Scope
-from paws_aol.checker.shapes import ANY_LIST, NOTHING, NUMBER, UNKNOWN, Shape
-from paws_aol.expressions import Condition
-from paws_aol.plan import Approve, Ask, Branch, Call, Loop, Open, Parallel, Set, Step, Stop, Wait
+from paws_aol.checker.scope import Given, Hidden
+from paws_aol.plan import Approve, Ask, Branch, Call, Finish, Loop, Open, Parallel, Set, Step, Stop, Wait
+from paws_aol.shapes import ANY_LIST, NOTHING, NUMBER, UNKNOWN, Shape
 
 OPEN_STEP = "open_step"
 
@@ -27,11 +24,10 @@ IN_FOR_EACH = Hidden(
 
 
 class Steps:
-    def __init__(self, scope: Scope, inference: Inference, calls: Calls, findings: Findings) -> None:
-        self._scope = scope
+    def __init__(self, inference: Inference, calls: Calls) -> None:
+        self._scope, self._findings = inference.scope, inference.findings
         self._inference = inference
         self._calls = calls
-        self._findings = findings
 
     def check(self, steps: Iterable[Step]) -> None:
         for step in steps:
@@ -46,19 +42,20 @@ class Steps:
                     self._branch(branch)
                 case Set(name=name, value=value, checks=checks):
                     self._scope.give(name, self._inference.shape(value))
-                    self._checks(checks)
+                    self._inference.conditions(checks)
                 case Approve() | Ask() as question:
                     self._question(question)
                 case Wait(duration=duration):
-                    check_amount(duration, "WAIT", self._inference, self._findings)
-                case Stop(reason=reason) if reason:
-                    self._inference.shape(reason)
-                case Open() as wish:
-                    self._open(step, wish)
-
-    def _checks(self, checks: Iterable[Condition]) -> None:
-        for condition in checks:
-            self._inference.condition(condition)
+                    self._inference.expect_amount(duration, "WAIT")
+                case Stop(reason=reason):
+                    if reason:
+                        self._inference.shape(reason)
+                case Open() as body:
+                    self._open(step, body)
+                case Finish():
+                    pass
+                case _:
+                    assert_never(step.body)
 
     def _question(self, question: Approve | Ask) -> None:
         for value in (question.question, *question.show):
@@ -66,16 +63,16 @@ class Steps:
         if isinstance(question, Ask) and question.save_as:
             self._scope.give(question.save_as, UNKNOWN)
 
-    def _open(self, step: Step, wish: Open) -> None:
+    def _open(self, step: Step, body: Open) -> None:
         self._findings.warning(
             step,
             OPEN_STEP,
             f'Step {step.label} ("{clip(step.description)}") does not say how it is done.',
             "Give it a body such as `USE extension.tool`, or the run will stop here and ask for a revised plan.",
         )
-        if wish.save_as:
-            self._scope.give(wish.save_as, UNKNOWN)
-        self._checks(wish.checks)
+        if body.save_as:
+            self._scope.give(body.save_as, UNKNOWN)
+        self._inference.conditions(body.checks)
 
     def _parallel(self, parallel: Parallel) -> None:
         given: list[Given] = []
@@ -139,9 +136,9 @@ class Steps:
     def _check_loop_head(self, loop: Loop) -> Shape:
         """Gives the shape of an item."""
         if loop.at_a_time:
-            check_amount(loop.at_a_time, "AT A TIME", self._inference, self._findings, whole=True, above_zero=True)
+            self._inference.expect_amount(loop.at_a_time, "AT A TIME", whole=True, above_zero=True)
         if loop.kind == "for each":
             hint = "To run steps a number of times, write `REPEAT n TIMES`; to cut text into a list, use `data.split`."
             return shapes.items_of(self._inference.expect(loop.over, ANY_LIST, "FOR EACH", hint))
-        check_amount(loop.over, "REPEAT", self._inference, self._findings, whole=loop.kind != "up to duration")
+        self._inference.expect_amount(loop.over, "REPEAT", whole=loop.kind != "up to duration")
         return UNKNOWN

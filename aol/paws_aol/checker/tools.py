@@ -1,7 +1,5 @@
 """Finds the tools that a plan names, and checks its right to call them."""
 
-from __future__ import annotations
-
 from paws_aol.checker.arguments import Signature
 from paws_aol.checker.findings import Findings, clip
 from paws_aol.expressions import Node

@@ -1,7 +1,5 @@
 """Asks jsonschema about a value that is known in full."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from functools import lru_cache

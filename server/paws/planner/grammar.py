@@ -10,6 +10,7 @@ from typing import Any
 from paws.planner.ranking import Tool, rank_tools, search_text, usable_tools
 from paws.planner.request import PlanRequest
 from paws_aol.checker.schemas import Schema, choices_of, is_open, properties_of, required_of, types_of
+from paws_aol.functions import PREFIXES
 from paws_schemas.catalog import Catalog
 
 # More than any brief shows, from the same ranking.
@@ -74,7 +75,7 @@ value ::= operand ((" + " | " - " | " * " | " / ") operand){0,3}
 operand ::= literal | derived
 computed ::= derived ((" + " | " - " | " * " | " / ") operand){0,3}
 derived ::= (prefix " of "){0,2} reference | "(" value ")"
-prefix ::= "first" | "last" | "count" | "size" | "duration" | "width" | "height" | "item " whole
+prefix ::= function | "item " whole
 reference ::= name ("." name | "[" ([0-9] | plain-text) "]"){0,4}
 literal ::= text | number | boolean | "nothing" | list | record
 list ::= "[" (value (", " value)*)? "]"
@@ -101,6 +102,7 @@ def grammar_for(catalog: Catalog, request: PlanRequest) -> str:
     rules = {
         "grants": f"(br grant){{0,{len(extensions)}}}",
         "grant": _any_of([_grant(name, catalog) for name in extensions]),
+        "function": _any_of([_exactly(name) for name in PREFIXES]),
         "resource": _resource(request),
         "tool": _any_of([_exactly(tool.name) for tool in tools]),
         "use": _any_of([f"{_exactly(tool.name)} {_arguments(tool)}".rstrip() for tool in tools]),

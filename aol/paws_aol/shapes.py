@@ -93,7 +93,7 @@ def field_names(shape: Shape) -> list[str]:
 
 
 def fields_that_fit(shape: Shape, wanted: Shape) -> list[str]:
-    """For the commonest slip: a step's whole value where one of its fields was meant."""
+    """For the commonest mistake: a step's whole value where one of its fields was meant."""
     inner = {name: field_of(shape, name) or UNKNOWN for name in field_names(shape)}
     return [name for name, part in inner.items() if part != UNKNOWN and fits(without_nothing(part) or NOTHING, wanted)]
 
