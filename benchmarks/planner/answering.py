@@ -5,7 +5,8 @@ from pathlib import Path
 
 from paws.planner.grammar import grammar_for
 from paws.planner.request import PlanRequest
-from paws_common.models.completion import Completion, complete
+from paws_common.models.completion import complete
+from paws_common.models.messages import Completion
 from paws_common.text import read_text
 from paws_schemas.catalog import Catalog
 from paws_schemas.config import ModelConfig

@@ -28,6 +28,7 @@ _ENCODINGS = (
 # A few accents fit several code pages about equally well. Western is the commonest, so it wins a near tie.
 _WESTERN_LEAD = 0.015
 _FENCED = re.compile(r"(\s*)```[A-Za-z]*(.*)```\s*", re.DOTALL)
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NAME_IT = 'Give its encoding, as in encoding: "cp1250", or save it as UTF-8.'
 
 
@@ -93,6 +94,11 @@ def truncate(text: str, longest: int, mark: str = "…", *, keep_end: bool = Fal
     if keep_end:
         return f"{text[: longest // 2]} [{mark}] {text[len(text) - longest // 2 :]}"
     return text[:longest] + mark
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a tool's output cannot move a cursor or reorder a question."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def unfenced(text: str) -> str:

@@ -104,7 +104,7 @@ async def test_an_unsafe_call_outlasts_an_outage_longer_than_its_heartbeat(fleet
 
     async def beats(count):
         for _ in range(count):
-            before = [pulse.read_bytes() for pulse in fleet.store.glob("calls/*/pulse")]
+            before = [each.read_bytes() for each in fleet.store.glob("calls/*/pulse")]
             await until(lambda: [each.read_bytes() for each in fleet.store.glob("calls/*/pulse")] != before)  # noqa: B023
 
     aol = plan('USE fx.effect | WITH label: "long", wait_for: "go"', 'USE fx.effect | WITH label: "next"')

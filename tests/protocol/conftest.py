@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 import pytest
 from mcp import Client
 
-from paws.fronts.mcp.context import Door
+from paws.fronts.mcp.context import ServerContext
 from paws.fronts.mcp.server import build_server
 from tests.support.engine import Engine
 from tests.support.serving import paws_on_a_port
@@ -24,7 +24,10 @@ def connect(engine):
 
     @asynccontextmanager
     async def connected(**options):
-        async with Door(engine.service) as door, Client(build_server(door), cache=None, **options) as client:
+        async with (
+            ServerContext(engine.service) as context,
+            Client(build_server(context), cache=None, **options) as client,
+        ):
             yield client
 
     return connected

@@ -19,7 +19,7 @@ def opened(monkeypatch):
         pages.append((run_id, question_id))
         return True
 
-    monkeypatch.setattr("paws.fronts.web.opening.open_page", open_page)
+    monkeypatch.setattr("paws.service.page_opening.open_page", open_page)
     return pages
 
 

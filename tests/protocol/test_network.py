@@ -7,9 +7,9 @@ import httpx2
 import pytest
 
 from paws.config.home import Home
-from paws.fronts.web.access import page_token
 from paws.service.approve import Answer, approve
 from paws.service.core import COMMAND_LINE, Service
+from paws.service.page_access import page_token
 from paws.service.run import start_run
 from paws.service.starting import Request
 from paws.service.status import follow

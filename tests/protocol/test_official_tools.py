@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from paws.fronts.mcp.network import listen, serving
+from paws.fronts.mcp.network import serving
+from paws.fronts.web.listening import listen
 from tests.support.engine import plan
 from tests.support.host import end_workers
 from tests.support.parts import require

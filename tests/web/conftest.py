@@ -5,8 +5,8 @@ import shutil
 import httpx2
 import pytest
 
-from paws.fronts.web.access import page_address, page_token
 from paws.fronts.web.serving import serve_page
+from paws.service.page_access import page_address, page_token
 from tests.support.engine import Engine
 from tests.support.parts import require
 

@@ -7,8 +7,8 @@ import tempfile
 
 from playwright.async_api import async_playwright
 
-from paws.fronts.web.access import page_address
 from paws.fronts.web.serving import serve_page
+from paws.service.page_access import page_address
 from paws.service.status import await_status
 from tests.support.engine import Engine, plan
 

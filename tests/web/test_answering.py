@@ -4,7 +4,7 @@ import json
 
 from playwright.async_api import expect
 
-from paws.fronts.web.access import one_time_address
+from paws.service.page_access import one_time_address
 from tests.support.engine import Engine, Fails, plan
 
 

@@ -8,7 +8,7 @@ from mcp import Client
 from playwright.async_api import expect
 
 from paws.config.home import Home
-from paws.fronts.mcp.context import Door
+from paws.fronts.mcp.context import ServerContext
 from paws.fronts.mcp.server import build_server
 from paws.fronts.web.mcp_app import run_view_html
 from tests.support.engine import plan
@@ -19,7 +19,7 @@ ASKING = plan('Step 1: Ask\n  APPROVE "Is <b>this</b> good?"\nRESULT word: "done
 
 @pytest.fixture
 async def embed(engine, tab):
-    async with Door(engine.service) as door, Client(build_server(door)) as client:
+    async with ServerContext(engine.service) as context, Client(build_server(context)) as client:
 
         async def call_tool(params):
             result = await client.call_tool(params["name"], params["arguments"])

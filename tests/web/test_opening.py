@@ -12,9 +12,9 @@ import psutil
 import pytest
 
 from paws.config.home import Home
-from paws.fronts.web.access import page_token
-from paws.fronts.web.opening import address_file, open_page, running_page
 from paws.fronts.web.serving import serve_page, serve_until_idle
+from paws.service.page_access import page_token
+from paws.service.page_opening import address_file, open_page, running_page
 from paws_schemas.errors import UsageError
 from tests.support.fixture_server import until
 

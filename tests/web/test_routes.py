@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from paws.fronts.web import access
 from paws.fronts.web.routes import ROUTER
+from paws.service import page_access as access
 from paws.service.outline import outline_of
 from paws_aol.aol_parser import parse_plan
 from tests.support.engine import plan

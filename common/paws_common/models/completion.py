@@ -6,14 +6,16 @@ This layer retries and the providers' SDKs do not. Importing it is cheap: the SD
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from importlib import import_module
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import anyio
 
+from paws_common.models.messages import LONGEST_WAIT_SECONDS, Completion, Prompt, split_name
+from paws_common.models.messages import ModelError as ModelError
 from paws_schemas.config import ModelConfig, ModelRole, Models
-from paws_schemas.errors import ConfigError, PawsError
+from paws_schemas.errors import ConfigError
 
 WRITER_ENV = "PAWS_WRITER"
 KEY_VARIABLES = {
@@ -25,48 +27,8 @@ DEFAULT_MODELS = {"anthropic": "claude-sonnet-5-5", "openai": "gpt-6.1-terra", "
 ATTEMPTS = 4
 FIRST_PAUSE_SECONDS = 1.0
 """Doubles each time. Used where the provider does not say how long to wait."""
-LONGEST_WAIT_SECONDS = 300.0
-
-_PREFIXES = {"gemini": "google", "ollama": "ollama"} | {provider: provider for provider in KEY_VARIABLES}
 
 Lookup = Callable[[str], str | None]
-
-
-@dataclass(frozen=True, slots=True)
-class Completion:
-    text: str
-    tokens: int
-    """Read and written together."""
-
-
-@dataclass(frozen=True, slots=True)
-class Question:
-    turns: Sequence[tuple[str, str]]
-    pictures: Sequence[bytes]
-    schema: dict[str, Any] | None
-    grammar: str | None
-    temperature: float | None
-
-
-class ModelError(PawsError):
-    """`needs_user`: no retry and no other prompt can help. `passing`: the same request may succeed later."""
-
-    def __init__(
-        self,
-        code: str,
-        message: str,
-        hint: str = "",
-        *,
-        retry_after: float | None = None,
-        needs_user: bool = False,
-        passing: bool = False,
-        tokens: int = 0,
-    ) -> None:
-        super().__init__(code, message, hint)
-        self.retry_after = retry_after
-        self.needs_user = needs_user
-        self.passing = passing
-        self.tokens = tokens
 
 
 def choose_model(models: Models, role: ModelRole, lookup: Lookup) -> ModelConfig | None:
@@ -95,13 +57,6 @@ def choose_model(models: Models, role: ModelRole, lookup: Lookup) -> ModelConfig
     return model.model_copy(update={"model": name, "base_url": base_url or None, "api_key": key or None})
 
 
-def split_name(model: str) -> tuple[str, str]:
-    """The provider and the model's own name. A name such as `llama3:8b` has no provider."""
-    prefix, colon, name = model.partition(":")
-    provider = _PREFIXES.get(prefix.lower()) if colon else None
-    return (provider, name) if provider else ("", model)
-
-
 async def complete(
     model: ModelConfig,
     turns: Sequence[tuple[str, str]],
@@ -118,20 +73,18 @@ async def complete(
     which the caller must still check. `grammar` is GBNF, for llama.cpp. A caller that is itself retried
     passes `attempts=1`.
     """
-    ask = await anyio.to_thread.run_sync(_load_wire, abandon_on_cancel=True)
-    question = Question(turns, pictures, schema, grammar, temperature)
-    attempt = 1
+    # The first import takes a second or two, for which the event loop must not stand still.
+    providers = await anyio.to_thread.run_sync(import_module, "paws_common.models.providers", abandon_on_cancel=True)
+    prompt, attempt = Prompt(turns, pictures, schema, grammar, temperature), 1
     while True:
         try:
-            answer: Completion = await ask(model, question)
+            return cast(Completion, await providers.ask(model, prompt))
         except ModelError as error:
             pause = FIRST_PAUSE_SECONDS * 2 ** (attempt - 1) if error.retry_after is None else error.retry_after
             if not error.passing or attempt >= attempts or pause > LONGEST_WAIT_SECONDS:
                 raise
             await anyio.sleep(pause)
             attempt += 1
-        else:
-            return answer
 
 
 def read_json(text: str) -> Any:
@@ -145,13 +98,6 @@ def read_json(text: str) -> Any:
 
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON number")
-
-
-def _load_wire() -> Callable[[ModelConfig, Question], Any]:
-    """Takes a second or two the first time, for which the event loop must not stand still."""
-    from paws_common.models.providers import ask
-
-    return ask
 
 
 def _from_usual_keys(lookup: Lookup) -> ModelConfig | None:

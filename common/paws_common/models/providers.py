@@ -1,4 +1,4 @@
-"""One request to one provider, through pydantic-ai. Slow to import: only `models.complete` does so."""
+"""One request to one provider, through pydantic-ai. Slow to import: only `complete` does so."""
 
 import json
 import re
@@ -21,7 +21,7 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 
-from paws_common.models.completion import LONGEST_WAIT_SECONDS, Completion, ModelError, Question, split_name
+from paws_common.models.messages import LONGEST_WAIT_SECONDS, Completion, ModelError, Prompt, split_name
 from paws_schemas.config import ModelConfig
 
 ANTHROPIC_MAX_TOKENS = 16_000
@@ -32,12 +32,12 @@ _SPENT = re.compile(r"per[ _-]?day|daily|insufficient_quota|credit balance", re.
 Close = Callable[[], Awaitable[None]]
 
 
-async def ask(config: ModelConfig, question: Question) -> Completion:
+async def ask(config: ModelConfig, prompt: Prompt) -> Completion:
     try:
         model, settings, close = await anyio.to_thread.run_sync(_connect, config)
         try:
             with anyio.fail_after(config.timeout_seconds):
-                response = await _request(model, settings | _settings(config, question), question)
+                response = await _request(model, settings | _settings(config, prompt), prompt)
         finally:
             with anyio.CancelScope(shield=True):
                 await close()
@@ -85,22 +85,22 @@ def _connect_openai(config: ModelConfig, name: str) -> tuple[Model, ModelSetting
     return OpenAIChatModel(name, provider=provider, profile=plain), {"extra_headers": headers}, client.close
 
 
-def _settings(config: ModelConfig, question: Question) -> ModelSettings:
+def _settings(config: ModelConfig, prompt: Prompt) -> ModelSettings:
     settings: ModelSettings = {"timeout": config.timeout_seconds}
     if config.max_tokens:
         settings["max_tokens"] = config.max_tokens
     # Today's hosted reasoning models refuse a temperature, or are made worse by one.
-    if question.temperature is not None and config.base_url:
-        settings["temperature"] = question.temperature
-    if question.grammar and config.base_url:
-        settings["extra_body"] = {"grammar": question.grammar}
+    if prompt.temperature is not None and config.base_url:
+        settings["temperature"] = prompt.temperature
+    if prompt.grammar and config.base_url:
+        settings["extra_body"] = {"grammar": prompt.grammar}
     return settings
 
 
-async def _request(model: Model, settings: ModelSettings, question: Question) -> ModelResponse:
-    messages = _messages(question)
-    if question.schema and _has_fixed_fields(question.schema):
-        output = OutputObjectDefinition(question.schema, name="answer")
+async def _request(model: Model, settings: ModelSettings, prompt: Prompt) -> ModelResponse:
+    messages = _messages(prompt)
+    if prompt.schema and _has_fixed_fields(prompt.schema):
+        output = OutputObjectDefinition(prompt.schema, name="answer")
         enforced = ModelRequestParameters(output_mode="native", output_object=output)
         try:
             return await model_request(model, messages, model_settings=settings, model_request_parameters=enforced)
@@ -123,20 +123,20 @@ def _has_fixed_fields(schema: Any) -> bool:
     return not isinstance(schema, list) or all(map(_has_fixed_fields, schema))
 
 
-def _messages(question: Question) -> list[ModelMessage]:
-    system = [text for role, text in question.turns if role == "system"]
-    if question.schema is not None:
-        system.append(f"Answer with JSON alone, fitting this schema: {json.dumps(question.schema, ensure_ascii=False)}")
+def _messages(prompt: Prompt) -> list[ModelMessage]:
+    system = [text for role, text in prompt.turns if role == "system"]
+    if prompt.schema is not None:
+        system.append(f"Answer with JSON alone, fitting this schema: {json.dumps(prompt.schema, ensure_ascii=False)}")
     messages: list[ModelMessage] = [ModelRequest([SystemPromptPart("\n\n".join(system))])] if system else []
-    spoken = [(role, text) for role, text in question.turns if role != "system"]
+    spoken = [(role, text) for role, text in prompt.turns if role != "system"]
     for number, (role, text) in enumerate(spoken, 1):
         # Text from a file or a tool may hold half a surrogate pair, which cannot be sent.
         text = text.encode("utf-8", "replace").decode("utf-8")
         if role == "assistant":
             messages.append(ModelResponse([TextPart(text)]))
-        elif question.pictures and number == len(spoken):
+        elif prompt.pictures and number == len(spoken):
             shown = [
-                BinaryContent(data, media_type=_MEDIA_TYPES.get(data[:4], "image/jpeg")) for data in question.pictures
+                BinaryContent(data, media_type=_MEDIA_TYPES.get(data[:4], "image/jpeg")) for data in prompt.pictures
             ]
             messages.append(ModelRequest([UserPromptPart([*shown, text])]))
         else:

@@ -19,11 +19,11 @@ from typing import Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
-from mcp.server.mcpserver.utilities.func_metadata import FuncMetadata
 from mcp_types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
 from pydantic import ValidationError
 
 from paws_common.places import Places
+from paws_extensions.kit.sdk_internals import keep_text_as_text
 from paws_schemas.calls import IDEMPOTENCY_KEY_META, NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META, WORKSPACE_META
 from paws_schemas.errors import PawsError
 
@@ -89,30 +89,16 @@ def count_tokens(tokens: int) -> None:
     _call.get().tokens += tokens
 
 
-class _TextKeepingMetadata(FuncMetadata):
-    """The SDK decodes text that looks like JSON even for an argument that could have taken it as text."""
-
-    takes_text: frozenset[str]
-
-    def pre_parse_json(self, data: dict[str, Any]) -> dict[str, Any]:
-        return super().pre_parse_json(data) | {name: data[name] for name in self.takes_text & data.keys()}
-
-
-def _admits_text(schema: dict[str, Any]) -> bool:
-    if "anyOf" in schema:
-        return any(_admits_text(option) for option in schema["anyOf"])
-    return "$ref" not in schema and schema.get("type", "string") == "string"
-
-
 class Extension(MCPServer[Any]):
+    """An MCP server whose tools refuse unknown arguments, and report each failure in one plain sentence."""
+
     def __init__(self, name: str, instructions: str) -> None:
         super().__init__(name, instructions=instructions, log_level=None)
+        self._arguments: dict[str, list[str]] = {}
 
     def add_tool(self, fn: Callable[..., Any], name: str | None = None, *args: Any, **options: Any) -> None:
         super().add_tool(fn, name, *args, **options)
-        if tool := self._tool_manager.get_tool(name or fn.__name__):
-            takes_text = frozenset(key for key, schema in tool.parameters["properties"].items() if _admits_text(schema))
-            tool.fn_metadata = _TextKeepingMetadata(**dict(tool.fn_metadata), takes_text=takes_text)
+        self._arguments[name or fn.__name__] = keep_text_as_text(self, name or fn.__name__)
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()
@@ -138,8 +124,7 @@ class Extension(MCPServer[Any]):
         return result
 
     def _refuse_unknown(self, name: str, arguments: dict[str, Any]) -> None:
-        tool = self._tool_manager.get_tool(name)
-        known = tool.parameters.get("properties", {}) if tool else arguments
+        known = self._arguments.get(name, list(arguments))
         if unknown := [argument for argument in arguments if argument not in known]:
             raise ToolError(f"{name} has no argument {', '.join(unknown)}. It takes: {', '.join(known) or 'none'}.")
 

@@ -7,11 +7,12 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from pathlib import Path
+from typing import cast
 
 import paws_common
-import paws_extensions
 from paws.config.home import Home
 from paws.security.provider import Provider
 from paws_common.models.completion import WRITER_ENV, choose_model
@@ -19,7 +20,8 @@ from paws_common.places import CLOSED_FOLDER_ENV, READ_FOLDERS_ENV, WRITE_FOLDER
 from paws_schemas.config import Config, ModelConfig, ServerConfig
 from paws_schemas.errors import ConfigError
 
-SOURCE = Path(paws_extensions.__file__).parent
+# The engine starts extensions as processes, and never imports them.
+SOURCE = Path(str(cast(ModuleSpec, find_spec("paws_extensions")).origin)).parent
 USER_FONTS = ("~/.fonts", "~/.local/share/fonts", "~/Library/Fonts")
 
 

@@ -18,10 +18,12 @@ from paws.security.security import Launch
 LAST_WORDS_SECONDS = 0.1
 """For what is still in the pipes when it exits. A grandchild may hold them open for ever."""
 EXIT_SECONDS = 1.0
-"""For it to leave once its input is closed; again once it is told to; and again once it is killed."""
+"""How long to wait for its exit after each of: closing its input, terminating it, killing it."""
 
 
 class Child(asyncio.SubprocessProtocol):
+    """Owns an extension's process tree and its pipes."""
+
     def __init__(self, log: StderrLog) -> None:
         self.log = log
         self.on_output: Callable[[bytes], None] = lambda data: log.feed(1, data)
@@ -30,7 +32,7 @@ class Child(asyncio.SubprocessProtocol):
         self._loop = asyncio.get_running_loop()
         self._exited = asyncio.Event()
         self._open_outputs = {1, 2}
-        self._settled: set[psutil.Process] = set()
+        self._own_processes: set[psutil.Process] = set()
 
     @classmethod
     async def start(cls, launch: Launch, log: StderrLog) -> "Child":
@@ -84,16 +86,16 @@ class Child(asyncio.SubprocessProtocol):
             self.gone = f"it was ended by signal {-code}" if code < 0 else f"it exited with code {code}"
         self.on_gone(self.gone)
 
-    def settle(self) -> None:
+    def note_own_processes(self) -> None:
         """The processes that it has now are the server itself: its sandbox, its launcher, its interpreter."""
-        self._settled = self._descendants()
+        self._own_processes = self._descendants()
 
     def has_newcomers(self) -> bool:
-        return bool(self._descendants() - self._settled)
+        return bool(self._descendants() - self._own_processes)
 
     async def stop(self) -> None:
         # Look first: once a parent is gone, its children can no longer be traced to it.
-        family = self._settled | self._descendants()
+        family = self._own_processes | self._descendants()
         try:
             self._input.close()
             if not await self._exits():

@@ -19,16 +19,15 @@ from pydantic import ValidationError
 from paws.client.child import Child
 from paws.client.failures import Lost, NotSent, innermost
 from paws.client.launching import Launcher
-from paws.client.observation import brief
+from paws.client.observation import error_text
 from paws.client.stderr_log import StderrLog
 from paws.client.tool_cache import Listing, cache_key, write_listing
 from paws_schemas.calls import ExecutionResult, ToolCall
 from paws_schemas.errors import PawsError
 
 if TYPE_CHECKING:
-    from mcp.shared.dispatcher import Dispatcher
-
     from paws.client.http import Remote
+    from paws.client.sdk_internals import Dispatcher
     from paws.client.session import Session
 
 START_SECONDS = 40.0
@@ -43,6 +42,8 @@ ANSWER_SECONDS = 2.0
 
 
 class Connection:
+    """Owns one process or HTTP connection, and the session over it."""
+
     def __init__(
         self,
         launcher: Launcher,
@@ -57,7 +58,7 @@ class Connection:
         """Why it never became usable."""
         self.retired = False
         self.steady = asyncio.Event()
-        """Clear while it starts, and while a cancel is being judged."""
+        """Set when it can take calls: not while it starts, or is being checked after a cancel."""
         self._launcher = launcher
         self._on_spawn = on_spawn
         self._on_listing = on_listing
@@ -67,8 +68,8 @@ class Connection:
         self._session: Session | None = None
         self._timer: asyncio.Timeout | None = None
         self._wake = asyncio.Event()
-        self._opened = self._ending = self._stale = self._suspect = False
-        # An empty context, or the call that happened to start the server would seem to own its every question.
+        self._opened = self._ending = self._stale = self._cancelled = False
+        # Use an empty context, or the server's questions would all be credited to the call that started it.
         self.task = asyncio.create_task(self._live(after), context=contextvars.Context())
 
     @property
@@ -124,7 +125,7 @@ class Connection:
         if self.retired or not self._child:
             return
         if tool and tool.read_only:
-            self._suspect = True
+            self._cancelled = True
             self.steady.clear()
         else:
             self.retired = True
@@ -164,10 +165,10 @@ class Connection:
 
                 session = self._session = Session(self._launcher, dispatcher, self._remote, self._log, self._mark_stale)
                 await stack.enter_async_context(session.sdk)
-                await session.greet(probe=probe and not (self._remote and self._remote.sse))
+                await session.handshake(probe=probe and not (self._remote and self._remote.sse))
                 await self._list()
                 if self._child:
-                    self._child.settle()
+                    self._child.note_own_processes()
                 timer.reschedule(None)
                 self._opened = True
                 await self._serve()
@@ -202,8 +203,8 @@ class Connection:
 
     async def _serve(self) -> None:
         while not (self._ending or self.session.lost or (self.retired and self.idle)):
-            if self._suspect:
-                await self._judge()
+            if self._cancelled:
+                await self._check_after_cancel()
             elif self._stale:
                 self._stale = False
                 with suppress(Exception):
@@ -214,8 +215,8 @@ class Connection:
                 await self._wake.wait()
                 self._wake.clear()
 
-    async def _judge(self) -> None:
-        self._suspect = False
+    async def _check_after_cancel(self) -> None:
+        self._cancelled = False
         await asyncio.sleep(CANCEL_SECONDS)
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
@@ -273,4 +274,4 @@ class Connection:
             message = f"`{name}` did not start: {cause.rstrip('.') or type(error).__name__}."
         masker = self._launcher.provider.masker
         kind = type(told) if told else PawsError
-        return kind(code, brief(message + self._log.quoted(), masker), brief(hint, masker))
+        return kind(code, error_text(message + self._log.quoted(), masker), error_text(hint, masker))

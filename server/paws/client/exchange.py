@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from paws.client.failures import Lost, NotSent, Unreadable
 from paws.client.http import TRACE, Trace
-from paws.client.observation import brief, harmless
+from paws.client.observation import error_text, storable
 from paws.security.masking import Masker
 from paws_schemas.calls import IDEMPOTENCY_KEY_META, WORKSPACE_META, ToolCall
 
@@ -52,8 +52,8 @@ class Exchange:
             self._timer = None
             CURRENT.reset(current)
             TRACE.reset(trace)
-            for question, suspects in self._questions.items():
-                if not any(suspect._timer for suspect in suspects):
+            for question, candidates in self._questions.items():
+                if not any(candidate._timer for candidate in candidates):
                     question.cancel()
 
     async def _request(self, session: ClientSession, **more: Any) -> dict[str, Any]:
@@ -85,21 +85,21 @@ class Exchange:
             self.note = "Some servers forget a question after a few minutes; a retry asks it again."
             raise
 
-    async def ask(self, question: types.ElicitRequestParams, suspects: list["Exchange"]) -> types.ElicitResult:
-        """`suspects` are the calls of this run that it may belong to. Their clocks stand still until the answer."""
+    async def ask(self, question: types.ElicitRequestParams, candidates: list["Exchange"]) -> types.ElicitResult:
+        """`candidates` are the calls of this run that it may belong to. Their clocks stand still until the answer."""
         if self.call.on_elicit is None or not isinstance(question, types.ElicitRequestFormParams):
             return types.ElicitResult(action="decline")
-        message, form = harmless([question.message, question.requested_schema], self._masker)
+        message, form = storable([question.message, question.requested_schema], self._masker)
         waiting = asyncio.ensure_future(self.call.on_elicit(message, form))
-        for suspect in suspects:
-            suspect._pause(waiting, suspects)
+        for candidate in candidates:
+            candidate._pause(waiting, candidates)
         try:
             await asyncio.wait([waiting])
         finally:
             waiting.cancel()
-            for suspect in suspects:
-                del suspect._questions[waiting]
-                suspect._set_deadline()
+            for candidate in candidates:
+                del candidate._questions[waiting]
+                candidate._set_deadline()
         if waiting.cancelled():
             return types.ElicitResult(action="cancel")
         if (answer := waiting.result()) is None:
@@ -111,10 +111,10 @@ class Exchange:
                 types.INVALID_PARAMS, "A form takes only text, numbers, true or false, and lists of text."
             ) from None
 
-    def _pause(self, question: asyncio.Future[Any], suspects: list["Exchange"]) -> None:
+    def _pause(self, question: asyncio.Future[Any], candidates: list["Exchange"]) -> None:
         if self._timer and (deadline := self._timer.when()) is not None:
             self._left = deadline - self._loop.time()
-        self._questions[question] = suspects
+        self._questions[question] = candidates
         self._set_deadline()
 
     async def _progress(self, progress: float, total: float | None, message: str | None) -> None:
@@ -124,7 +124,9 @@ class Exchange:
             self._left = self.seconds
             self._set_deadline()
         if self.call.on_progress and math.isfinite(progress):
-            self.call.on_progress(progress, harmless(total, self._masker), message and brief(message, self._masker))
+            self.call.on_progress(
+                progress, storable(total, self._masker), message and error_text(message, self._masker)
+            )
 
     def _set_deadline(self) -> None:
         if self._timer and not self._timer.expired():

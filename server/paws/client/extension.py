@@ -22,6 +22,8 @@ SILENCE_REMEMBERED_SECONDS = 60
 
 
 class Extension:
+    """Owns a server's connections: one that all runs share, or one for each run."""
+
     def __init__(self, launcher: Launcher, on_spawn: Callable[[int], None] | None) -> None:
         self.launcher = launcher
         self.places = asyncio.Semaphore(limit) if (limit := launcher.entry.max_concurrent) else None

@@ -12,9 +12,9 @@ import httpx2
 from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 
 from paws.client.framing import REPLY_BYTES, TOO_LARGE
+from paws.client.sdk_internals import WatchedDispatcher
 from paws_schemas.config import ServerConfig
 from paws_schemas.errors import PawsError
 
@@ -59,7 +59,7 @@ class Remote:
         return urlsplit(self.url).path.rstrip("/").endswith("/sse")
 
     @asynccontextmanager
-    async def connect(self, on_lost: Callable[[str], None]) -> AsyncIterator[JSONRPCDispatcher[Any]]:
+    async def connect(self, on_lost: Callable[[str], None]) -> AsyncIterator[WatchedDispatcher]:
         # SSE's transport stops sending for good after one failed POST, and tells nobody.
         client = _TracedClient(self, on_lost if self.sse else None)
         if self.sse:
@@ -67,7 +67,7 @@ class Remote:
             async with sse_client(
                 self.url, httpx_client_factory=factory, max_sse_event_size=2 * REPLY_BYTES
             ) as streams:
-                yield _WatchedDispatcher(streams, on_lost)
+                yield WatchedDispatcher(streams, on_lost)
             return
         async with (
             client,
@@ -75,7 +75,7 @@ class Remote:
                 self.url, http_client=client, max_sse_event_size=REPLY_BYTES, keep_open_on_network_error=True
             ) as streams,
         ):
-            yield _WatchedDispatcher(streams, on_lost)
+            yield WatchedDispatcher(streams, on_lost)
 
     def explain(self, trace: Trace) -> PawsError | None:
         """Names only the host: the rest of an address may hold a key."""
@@ -99,16 +99,6 @@ class Remote:
             reason = httpx2.codes.get_reason_phrase(status)
             return PawsError("http_error", f"{server} answered HTTP {status} {reason}.", hint)
         return None
-
-
-class _WatchedDispatcher(JSONRPCDispatcher[Any]):
-    def __init__(self, streams: Any, on_lost: Callable[[str], None]) -> None:
-        super().__init__(*streams)
-        self._on_lost = on_lost
-
-    async def run(self, *arguments: Any, **options: Any) -> None:
-        await super().run(*arguments, **options)
-        self._on_lost("it closed its connection")
 
 
 class _TracedClient(httpx2.AsyncClient):

@@ -17,6 +17,8 @@ from paws_schemas.nearest import nearest
 
 @dataclass(frozen=True)
 class Launcher:
+    """Builds the sandboxed command for one extension, with its secrets filled in."""
+
     name: str
     entry: ServerConfig
     config: Config

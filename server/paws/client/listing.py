@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from mcp import ClientSession, types
 
 from paws.client.failures import Unreadable
-from paws.client.observation import harmless
+from paws.client.observation import storable
 from paws.client.tool_cache import Listing
 from paws.security.masking import Masker
 from paws_schemas.catalog import ToolSpec
@@ -28,7 +28,7 @@ async def list_tools(session: ClientSession, entry: ServerConfig, masker: Masker
         cursors.append(page.next_cursor)
     about = session.server_info
     description = (about and about.description) or session.instructions or (about and about.title) or ""
-    return Listing(description=" ".join(harmless(description, masker).split())[:DESCRIPTION_CHARACTERS], tools=tools)
+    return Listing(description=" ".join(storable(description, masker).split())[:DESCRIPTION_CHARACTERS], tools=tools)
 
 
 def _describe(tool: types.Tool, entry: ServerConfig, masker: Masker) -> ToolSpec:
@@ -42,10 +42,10 @@ def _describe(tool: types.Tool, entry: ServerConfig, masker: Masker) -> ToolSpec
     else:
         repeatable = among(entry.repeatable_tools) or among(entry.read_only_tools)
     return ToolSpec(
-        name=harmless(tool.name, masker),
-        description=harmless(tool.description or tool.title or "", masker),
-        input_schema=harmless(tool.input_schema, masker),
-        output_schema=harmless(tool.output_schema, masker),
+        name=storable(tool.name, masker),
+        description=storable(tool.description or tool.title or "", masker),
+        input_schema=storable(tool.input_schema, masker),
+        output_schema=storable(tool.output_schema, masker),
         read_only=read_only,
         repeatable=repeatable,
         destructive=not read_only and bool(hints.destructive_hint),

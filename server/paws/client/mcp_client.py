@@ -1,4 +1,4 @@
-"""The door to every extension: find its tools, take a line to it, send a call."""
+"""The client of every extension: discover its tools, reserve a place, send a call."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -38,6 +38,8 @@ class Line:
 
 
 class McpClient:
+    """Owns one `Extension` for each configured or bundled server."""
+
     def __init__(
         self, config: Config, home: Home, provider: Provider, *, on_spawn: Callable[[int], None] | None = None
     ) -> None:

@@ -54,14 +54,14 @@ async def parse_observation(
     return await asyncio.to_thread(_observe, result, blocks, call, masker, check)
 
 
-def harmless(value: Any, masker: Masker) -> Any:
+def storable(value: Any, masker: Masker) -> Any:
     """Masked, and fit for JSON in UTF-8: NaN and infinity become nothing, and half a character becomes U+FFFD."""
     return masker.value(_storable(value, DEEPEST))
 
 
-def brief(text: str, masker: Masker) -> str:
+def error_text(text: str, masker: Masker) -> str:
     """Masked before it is cut, or the start of a secret could be left."""
-    return truncate(harmless(text, masker).strip(), ERROR_CHARACTERS, keep_end=True)
+    return truncate(storable(text, masker).strip(), ERROR_CHARACTERS, keep_end=True)
 
 
 def _storable(value: Any, depth: int) -> Any:
@@ -91,7 +91,7 @@ def _observe(
         words = words.removeprefix(f"Error executing tool {call.tool}: ")
         return ExecutionResult(
             "failed",
-            error=brief(words, masker),
+            error=error_text(words, masker),
             code="tool_error",
             tokens=tokens,
             retry_after=_amount(meta.get(RETRY_AFTER_META)),
@@ -101,7 +101,7 @@ def _observe(
         check(structured)
     saved = [(blob[0], _save(*blob, call, masker)) for block in blocks if (blob := _blob(block))]
     value = _from_blocks(blocks, saved) if structured is None else _from_structure(structured, saved)
-    return ExecutionResult("ok", harmless(value, masker), tokens=tokens)
+    return ExecutionResult("ok", storable(value, masker), tokens=tokens)
 
 
 def _amount(given: Any) -> float | None:

@@ -8,7 +8,7 @@ from paws.client.exchange import Exchange
 from paws.client.failures import Lost, Unreadable
 from paws.client.framing import TOO_LARGE
 from paws.client.http import Remote
-from paws.client.observation import brief
+from paws.client.observation import error_text
 from paws.security.masking import Masker
 from paws_schemas.calls import ExecutionResult
 
@@ -26,7 +26,7 @@ def classify(
     def outcome(code: str, text: str, *, known: bool = False) -> ExecutionResult:
         return ExecutionResult(
             "failed" if known else "unknown",
-            error=brief(f"{text} {exchange.note}", masker),
+            error=error_text(f"{text} {exchange.note}", masker),
             code=code,
             retry_after=trace.retry_after,
             needs_user=code == "unauthorized",

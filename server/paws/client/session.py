@@ -8,7 +8,6 @@ from typing import Any
 
 from mcp import ClientSession, MCPError, types
 from mcp.client.session import ClientRequestContext, IncomingMessage
-from mcp.shared.dispatcher import Dispatcher
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from pydantic_core import PydanticSerializationError
 
@@ -20,6 +19,7 @@ from paws.client.listing import list_tools
 from paws.client.observation import parse_observation
 from paws.client.outcomes import classify
 from paws.client.output_schema import output_check
+from paws.client.sdk_internals import Dispatcher
 from paws.client.stderr_log import StderrLog
 from paws.client.tool_cache import Listing, paws_version
 from paws_schemas.calls import ExecutionResult, ToolCall
@@ -30,6 +30,8 @@ for _name in ("client", "mcp.client", "httpx2"):
 
 
 class Session:
+    """Owns the SDK's session, the server's list of tools and the calls in flight."""
+
     def __init__(
         self,
         launcher: Launcher,
@@ -44,7 +46,7 @@ class Session:
         """The runs whose cancelled calls the server may still be working on."""
         self.lost: str | None = None
         self.spent = False
-        """A new connection would do better than this one."""
+        """Set when this connection should be replaced before the next call."""
         self.trace = Trace()
         self._launcher = launcher
         self._masker = launcher.provider.masker
@@ -60,7 +62,7 @@ class Session:
             message_handler=self._notice,
         )
 
-    async def greet(self, *, probe: bool) -> None:
+    async def handshake(self, *, probe: bool) -> None:
         if probe:
             TRACE.set(self.trace)
             # Whatever is not a modern answer means an older server.
@@ -127,20 +129,20 @@ class Session:
         known = CURRENT.get(None)
         if known and known in self.exchanges:
             return await known.ask(params, [known])
-        suspects = list(self.exchanges)
-        if known or not suspects:
+        candidates = list(self.exchanges)
+        if known or not candidates:
             return types.ElicitResult(action="cancel")
-        if len({exchange.call.workspace for exchange in suspects} | self.abandoned) > 1:
+        if len({exchange.call.workspace for exchange in candidates} | self.abandoned) > 1:
             self.spent |= bool(self.abandoned)
             name = self._launcher.name
             note = (
                 f"`{name}` asked a question while it served several runs, and did not say for which. "
                 f"Set mcpServers.{name}.shared to false, or its maxConcurrent to 1."
             )
-            for exchange in suspects:
+            for exchange in candidates:
                 exchange.note = note
             return types.ErrorData(code=types.INVALID_REQUEST, message=note)
-        return await suspects[-1].ask(params, suspects)
+        return await candidates[-1].ask(params, candidates)
 
     async def _notice(self, message: IncomingMessage) -> None:
         if isinstance(message, types.ToolListChangedNotification):

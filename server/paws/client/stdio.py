@@ -12,7 +12,6 @@ from typing import Any, cast
 
 import anyio
 from anyio.abc import TaskStatus
-from mcp.shared.dispatcher import CallOptions, OnNotify, OnNotifyIntercept, OnRequest, ProgressFnT
 from mcp.shared.exceptions import MCPError, RequestTimeoutError
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, REQUEST_TIMEOUT
 from pydantic_core import to_json
@@ -20,6 +19,7 @@ from pydantic_core import to_json
 from paws.client.child import Child
 from paws.client.failures import Lost, NotSent, Unreadable
 from paws.client.framing import Framer
+from paws.client.sdk_internals import CallOptions, OnNotify, OnNotifyIntercept, OnRequest, ProgressFnT
 
 MOST_OPEN_SERVER_REQUESTS = 1000
 

@@ -107,7 +107,7 @@ class _Reader:
             elif key in tidied:
                 self._faults.append(((*location, written), f"gives `{key}` a second time", "Merge the two."))
             elif value is None:
-                # Saying that there is no model differs from saying nothing.
+                # Keep an explicit null: it turns the model off, whereas a missing one may be found from the usual keys.
                 if fields[key].default is None:
                     tidied[key] = None
             else:

@@ -12,6 +12,8 @@ PRIVATE = 0o700
 
 @dataclass(frozen=True)
 class Home:
+    """The folder that holds the store, the configuration, the vault and the workspaces."""
+
     root: Path
 
     @classmethod

@@ -49,7 +49,7 @@ async def run_workflow(
         cwd=Path.cwd(),
     )
     async with Service.open(home) as service:
-        return await _see_through(service, await start_run(service, request))
+        return await _run_until_stopped(service, await start_run(service, request))
 
 
 async def approve(
@@ -65,18 +65,18 @@ async def approve(
     answer = approving.Answer(decision, value, feedback, aol)
     async with Service.open(home) as service:
         await approving.approve(service, run_id, approving.split_ids(question_id), answer, PYTHON)
-        return await _see_through(service, run_id)
+        return await _run_until_stopped(service, run_id)
 
 
 async def resume(run_id: str, *, home: PathText | None = None) -> RunStatus:
     async with Service.open(home) as service:
-        return await _see_through(service, run_id)
+        return await _run_until_stopped(service, run_id)
 
 
 async def cancel_workflow(run_id: str, *, home: PathText | None = None) -> RunStatus:
     async with Service.open(home) as service:
         await cancel.cancel_workflow(service, run_id, PYTHON, 0)
-        return await _see_through(service, run_id)
+        return await _run_until_stopped(service, run_id)
 
 
 async def get_status(run_id: str, *, after_event: int | None = None, home: PathText | None = None) -> RunStatus:
@@ -85,7 +85,7 @@ async def get_status(run_id: str, *, after_event: int | None = None, home: PathT
         return await status.get_status(service, run_id, after_event=after_event)
 
 
-async def _see_through(service: Service, run_id: str) -> RunStatus:
+async def _run_until_stopped(service: Service, run_id: str) -> RunStatus:
     async with aclosing(status.follow(service, run_id)) as statuses:
         async for latest in statuses:
             if status.needs_no_process(latest):

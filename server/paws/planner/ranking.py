@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-import sqlite3
 from collections import Counter
-from contextlib import closing
 from dataclasses import dataclass
 
 from paws.planner.request import PlanRequest
+from paws.state.text_search import score_words
 from paws_schemas.catalog import Catalog, ExtensionSpec, ToolSpec
 
 MOST_TERMS = 200
@@ -81,18 +80,8 @@ def matching_tools(query: str, tools: list[Tool]) -> list[Tool]:
 
 def _score_words(query: str, tools: list[Tool]) -> dict[int, dict[str, float]]:
     """By the tool's index, what each word of the query adds to its score."""
-    scores: dict[int, dict[str, float]] = {}
-    with closing(sqlite3.connect(":memory:")) as index:
-        index.execute("CREATE VIRTUAL TABLE tools USING fts5(name, description, arguments, tokenize=porter)")
-        index.executemany(
-            "INSERT INTO tools (rowid, name, description, arguments) VALUES (?, ?, ?, ?)",
-            [(number, *_searchable(tool)) for number, tool in enumerate(tools)],
-        )
-        for word, _ in Counter(_words(query)).most_common(MOST_TERMS):
-            matches = index.execute("SELECT rowid, bm25(tools, 4, 1, 0.5) FROM tools(?)", [f'"{word}"'])
-            for number, score in matches:
-                scores.setdefault(number, {})[word] = -score
-    return scores
+    words = [word for word, _ in Counter(_words(query)).most_common(MOST_TERMS)]
+    return score_words(words, [_searchable(tool) for tool in tools])
 
 
 def _searchable(tool: Tool) -> list[str]:

@@ -17,7 +17,9 @@ def pool_lock(home: Home, pool: str) -> Path:
     return home.locks / f"worker-{pool}.lock"
 
 
-class Dispatcher:
+class WorkerLauncher:
+    """Makes sure that a pool has its one background worker."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
         self._starting = asyncio.Lock()

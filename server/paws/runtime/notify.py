@@ -25,7 +25,7 @@ from paws_schemas.replies import RunStatus
 logger = logging.getLogger(__name__)
 
 NOTIFY_SECONDS = 15  # for the command to end, or the address to answer
-SETTLE_POLLS, SETTLE_POLL_SECONDS = 10, 0.02  # for a run that has just asked to find that it is waiting
+GATHER_POLLS, GATHER_POLL_SECONDS = 10, 0.02  # for a run that has just asked to find that it is waiting
 _WORTH_TELLING = frozenset({EventType.QUESTION, *FINAL_EVENTS.values()})
 
 
@@ -60,14 +60,14 @@ class _Notifier:
     async def _new_questions(self) -> Snapshot | None:
         """Questions that come together are told together."""
         found = None
-        for _ in range(SETTLE_POLLS):
+        for _ in range(GATHER_POLLS):
             snapshot = await self._read()
             if not snapshot or snapshot.newest_question <= self._newest_told:
                 break
             found = snapshot
             if snapshot.run.view.state == "waiting":
                 break
-            await asyncio.sleep(SETTLE_POLL_SECONDS)
+            await asyncio.sleep(GATHER_POLL_SECONDS)
         if found:
             self._newest_told = found.newest_question
         return found

@@ -20,7 +20,7 @@ from paws_schemas.config import TemporalConfig
 from paws_schemas.errors import ConfigError, PawsError
 
 if TYPE_CHECKING:
-    from paws.runtime.fleet.dispatcher import Dispatcher
+    from paws.runtime.fleet.dispatcher import FleetClient
 
 PATIENCE_SECONDS = 40  # for extensions to list their tools; hosts cut a call at about 60
 
@@ -39,6 +39,8 @@ def settings_stamp(home: Home) -> tuple[tuple[int, int], ...]:
 
 
 class Setup:
+    """Owns the MCP client and the secrets for one version of the configuration."""
+
     def __init__(self, home: Home, on_spawn: Callable[[int], None] | None = None) -> None:
         self.home = home
         self.stamp = settings_stamp(home)
@@ -68,11 +70,11 @@ class Setup:
         return self.config.temporal
 
     @cached_property
-    def fleet(self) -> "Dispatcher":
+    def fleet(self) -> "FleetClient":
         settings = self.temporal
-        from paws.runtime.fleet.dispatcher import Dispatcher
+        from paws.runtime.fleet.dispatcher import FleetClient
 
-        return Dispatcher(settings, self.config, self.home, self.provider)
+        return FleetClient(settings, self.config, self.home, self.provider)
 
     @cached_property
     def pool(self) -> str:

@@ -35,6 +35,8 @@ REFUSED_SECONDS = 0.5  # before another try at a run that could not be taken
 
 
 class Worker:
+    """Adopts the runs of its pool that have no living owner."""
+
     def __init__(self, runner: "Runner", pool: str, lock: BaseFileLock, notices: NoticeBoard) -> None:
         self._runner, self._pool, self._lock, self._notices = runner, pool, lock, notices
 
@@ -46,7 +48,7 @@ class Worker:
             if refusals or not runner.idle:
                 last_work = time.monotonic()
             elif time.monotonic() - last_work > LINGER_SECONDS:
-                # A server that gave work and then saw the lock held counts on this last look.
+                # Look once more after unlocking: a server that saw the lock held has started no other worker.
                 self._lock.release()
                 if not await self._orphans():
                     return
@@ -64,10 +66,10 @@ class Worker:
         return refusals
 
     async def _orphans(self) -> "list[RunRow]":
-        from paws.state.tables import select_runs
+        from paws.state.reading import read_due_in_pool
 
-        runner, others = self._runner, "due AND pool = ? AND owner IS NOT ?"
-        runs = await runner.store.db.call(select_runs, others, self._pool, runner.owner.token)
+        runner = self._runner
+        runs = await runner.store.db.call(read_due_in_pool, self._pool, runner.owner.token)
         return [run for run in runs if not is_alive(runner.home, run.owner)]
 
 

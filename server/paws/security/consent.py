@@ -51,7 +51,7 @@ def check_path(source: str, config: Config, home: Home, trusted: Sequence[Path],
                     f"{real} lies in the home of PAWS, which no setting opens to a plan.",
                     "Keep the file in another folder.",
                 ) from error
-            # To trust a folder that merely contains PAWS_HOME is not to trust every run in it.
+            # Trusting a folder that contains PAWS_HOME must not open the runs in it.
             if any(real.is_relative_to(path) and root in path.parents for path in vouched):
                 return real
             setting = "It belongs to another run or to a saved workflow."

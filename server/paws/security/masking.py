@@ -51,6 +51,8 @@ def _forms(secret: str) -> set[str]:
 
 
 class Masker:
+    """Knows the secrets that this process has read, and hides them in any text."""
+
     def __init__(self) -> None:
         # Replaced whole and never changed, so that readers in other threads need no lock.
         self._masks: dict[str, str] = {}

@@ -40,6 +40,8 @@ def _settings(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
 
 
 class Provider:
+    """Looks secrets up, and owns the `Masker` that hides them."""
+
     def __init__(self, home: Home, environ: Mapping[str, str] | None = None) -> None:
         self._home = home
         self._environ = os.environ if environ is None else environ

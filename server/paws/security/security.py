@@ -16,7 +16,7 @@ from paws.security.grants import check_workspace, grants_for
 from paws.security.masking import Masker
 from paws.security.path_arguments import PathArgument, path_arguments
 from paws.security.sandbox.launch import Launch, available_sandbox, is_confined, prepare_launch
-from paws.security.sandbox.view import Request
+from paws.security.sandbox.view import LaunchRequest
 from paws_common.places import Places
 from paws_schemas.catalog import Access, ToolSpec
 from paws_schemas.config import Config, ServerConfig
@@ -80,7 +80,9 @@ def enforce_resource_limits(
 
     Start it from a thread that outlives it, such as the event loop's: bubblewrap ends with the thread that started it.
     """
-    return prepare_launch(Request(name, server, command, env, config, home, workspace, bundled, readable, writable))
+    return prepare_launch(
+        LaunchRequest(name, server, command, env, config, home, workspace, bundled, readable, writable)
+    )
 
 
 def _access_refusal(extension: str, server: ServerConfig, tool: ToolSpec, plan_access: Access | None) -> str | None:

@@ -41,6 +41,8 @@ class _Contents:
 
 
 class Vault:
+    """Reads and changes `vault.json`."""
+
     def __init__(self, home: Home, environ: Mapping[str, str] | None = None) -> None:
         self.path = home.root / "vault.json"
         self._home = home

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from paws.config.home import Home
-from paws.runtime.dispatch import Dispatcher
+from paws.runtime.dispatch import WorkerLauncher
 from paws.runtime.notices import read_notice
 from paws.runtime.ownership import bury_the_dead, is_alive
 from paws.state.reading import read_due
@@ -52,9 +52,9 @@ class Service:
 
     def __init__(self, store: Store, *, background: bool) -> None:
         self.store, self.home, self.background = store, store.home, background
-        self.told: dict[str, int] = {}
+        self.newest_shown: dict[str, int] = {}
         """For each run that has questions, the seq of the newest one that a caller of this process was shown."""
-        self._dispatcher = Dispatcher(store.home)
+        self._launcher = WorkerLauncher(store.home)
 
     @classmethod
     @asynccontextmanager
@@ -101,7 +101,7 @@ class Service:
         if (fault := self.own_fault(run.run_id)) and run.owner == self.runner.owner.token:
             return fault
         if run.pool and (fault := read_notice(self.home, run.pool, run.run_id)):
-            return fault if self._dispatcher.has_worker(run.pool) else None
+            return fault if self._launcher.has_worker(run.pool) else None
         return None
 
     def owns(self, run: RunRow) -> bool:
@@ -118,20 +118,20 @@ class Service:
             await self.runner.adopt(run)
             return
         # The worker of the host that started it has that host's secrets, so it is preferred while it lives.
-        if run.pool and self._dispatcher.has_worker(run.pool):
+        if run.pool and self._launcher.has_worker(run.pool):
             return
         async with self.runner.setup() as setup:
             if run.pool != setup.pool:
                 if await self._worker_arrives(run):
                     return
                 await self.store.db.call(assign_pool, run, setup.pool)
-            await self._dispatcher.ensure_worker(setup.pool)
+            await self._launcher.ensure_worker(setup.pool)
 
     async def _worker_arrives(self, run: RunRow) -> bool:
         """A run that another host has only just made is left to the worker which that host is starting."""
         untouched = not run.owner and not run.signal_seq
         while run.pool and untouched and 0 <= time.time() - run.created < WORKER_START_SECONDS:
-            if self._dispatcher.has_worker(run.pool):
+            if self._launcher.has_worker(run.pool):
                 return True
             await asyncio.sleep(WORKER_POLL_SECONDS)
         return False

@@ -1,7 +1,6 @@
 """The verb `doctor`: try each part of the installation, and say how to mend what is faulty."""
 
 import shutil
-import sqlite3
 import sys
 from collections.abc import Iterator
 from typing import Literal, get_args
@@ -13,7 +12,7 @@ from paws.runtime.ownership import is_alive
 from paws.runtime.setup import Setup
 from paws.security.sandbox.launch import available_sandbox
 from paws.security.vault import Vault
-from paws.state.reading import read_due
+from paws.state.reading import check_integrity, read_due
 from paws.state.state_manager import Store
 from paws_common.models.completion import ModelError, choose_model, complete
 from paws_schemas.catalog import ExtensionSpec
@@ -73,7 +72,7 @@ async def _store(home: Home) -> list[Finding]:
     try:
         store = await Store.open(home)
         try:
-            verdict, runs = await store.db.call(_inspect)
+            verdict, runs = await store.db.call(check_integrity)
             stopped = [run.run_id for run in await store.db.call(read_due) if not is_alive(home, run.owner)]
         finally:
             await store.close()
@@ -90,11 +89,6 @@ async def _store(home: Home) -> list[Finding]:
         remedy = "Free some space; `paws prune` removes old runs."
         findings.append(_finding("store", "warning", f"Its disk has only {free // 1_000_000} MB free.", remedy))
     return findings
-
-
-def _inspect(db: sqlite3.Connection) -> tuple[str, int]:
-    verdict = db.execute("PRAGMA integrity_check(1)").fetchone()[0]
-    return verdict, db.execute("SELECT count(*) FROM runs WHERE kind = 'run'").fetchone()[0]
 
 
 def _vault(home: Home) -> Finding:

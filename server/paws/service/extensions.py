@@ -1,8 +1,10 @@
 """The verb `extensions`: what there is to call, and whether it works."""
 
 from paws.planner.ranking import Tool, matching_tools
+from paws.planner.signatures import first_sentence as first_sentence
+from paws.planner.signatures import signature
 from paws.service.core import Service
-from paws_schemas.catalog import ExtensionSpec
+from paws_schemas.catalog import ExtensionSpec, ToolSpec
 from paws_schemas.errors import UsageError
 from paws_schemas.nearest import nearest
 from paws_schemas.replies import ExtensionList, ExtensionListing, ToolListing
@@ -33,6 +35,13 @@ async def list_extensions(service: Service, extension: str | None = None, query:
         next="Call these in a plan with `USE name`."
         if tools
         else "No tool matches: call list_extensions alone for all.",
+    )
+
+
+def signature_of(tool: ToolListing) -> str:
+    extension, _, name = tool.name.partition(".")
+    return signature(
+        Tool(extension, ToolSpec(name=name, input_schema=tool.input_schema, output_schema=tool.output_schema))
     )
 
 

@@ -1,4 +1,4 @@
-"""Questions as forms for a person to fill in, and the rule that only a form which was put can answer one."""
+"""Questions as forms for a person to fill in. Only the reply to a form that was sent counts as a person's answer."""
 
 import json
 import secrets
@@ -40,7 +40,7 @@ class Form:
 
 
 class Forms:
-    """What this process has asked. After a restart an old key is worth nothing, and the question is put again."""
+    """The forms that have been sent to hosts. Each has a secret key, which a reply must give back."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -50,7 +50,7 @@ class Forms:
         self._on_the_page: dict[tuple[str, str], None] = {}
 
     def due(self, status: RunStatus, *, to_a_person: bool) -> list[Question]:
-        """Those worth a form. A form can hold neither a plan nor a picture, and is not forced on anybody twice."""
+        """The questions to show as forms: not those about a plan or a picture, or whose form was closed before."""
         return [
             each
             for each in status.questions

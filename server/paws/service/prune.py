@@ -6,17 +6,21 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from paws.config.home import Home
 from paws.runtime.ownership import bury_the_dead, is_held
 from paws.service.core import Service
 from paws.state import pruning
+from paws.state.reserve import set_aside
 from paws.state.tables import RunRow
 from paws_schemas.errors import StoreError, UsageError
+
+T = TypeVar("T")
 
 STALE_LOG_SECONDS = 7 * 86_400
 STALE_LOCK_SECONDS = 3600  # a lock's file is made a moment before it is held
@@ -127,3 +131,18 @@ def _remove_tree(top: Path) -> None:
             path.chmod(stat.S_IRWXU)
     if os.path.lexists(top):
         shutil.rmtree(top) if _is_folder(top.lstat()) else top.unlink()
+
+
+def with_room(home: Home, work: Callable[[], T]) -> T:
+    """If `work` cannot write to the store, do it again with the reserve's room."""
+    try:
+        return work()
+    except StoreError as error:
+        if error.code != "store_unwritable":
+            raise
+    with suppress(OSError):
+        home.reserve.unlink()
+    try:
+        return work()
+    finally:
+        set_aside(home)

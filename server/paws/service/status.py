@@ -15,7 +15,7 @@ from paws_schemas.replies import Event, RunError, RunList, RunStatus, RunSummary
 
 POLL_SECONDS = 0.1  # for what another process does
 OWN_POLL_SECONDS = 0.5  # for the progress of a run in this process, whose end and questions need no polling
-SETTLE_SECONDS = 0.3  # after a new question, for the run to find that it is waiting, or to ask its next one
+GATHER_SECONDS = 0.3  # after a new question, for the run to find that it is waiting, or to ask its next one
 RECOVERY_SECONDS = 2  # for an owner that cannot write to find that it can again
 EVENTS_A_PAGE = 100
 RUNS_LISTED = 30
@@ -43,32 +43,32 @@ async def await_status(
     started, reported = time.monotonic(), 0
     deadline, snapshot = started + seconds, await _snapshot(service, run_id)
     # A fault from before this call may have been mended since, so only its return ends the wait.
-    old_news = snapshot.run.last_seq + bool(service.unrecorded_fault(snapshot.run))
+    known_seq = snapshot.run.last_seq + bool(service.unrecorded_fault(snapshot.run))
     await service.revive(snapshot.run)
     run_id = snapshot.run.run_id
     while (left := deadline - time.monotonic()) > 0 and not snapshot.run.view.ended:
         if on_change and snapshot.run.last_seq != reported:
             reported = snapshot.run.last_seq
             await on_change(_status(service, snapshot))
-        is_new = snapshot.newest_question > service.told.get(run_id, 0)
+        is_new = snapshot.newest_question > service.newest_shown.get(run_id, 0)
         if snapshot.run.view.state == "waiting" and not service.is_orphan(snapshot.run):
             # With nothing left but questions for a person, the caller is waiting for that person.
             if is_new or not all(each.payload["human_only"] for each in snapshot.questions):
                 break
         elif is_new:
-            deadline = min(deadline, time.monotonic() + SETTLE_SECONDS)
+            deadline = min(deadline, time.monotonic() + GATHER_SECONDS)
         await service.store.wait_for_news(
             min(left, OWN_POLL_SECONDS if service.owns(snapshot.run) else POLL_SECONDS), run_id
         )
         snapshot = await _snapshot(service, run_id)
         run = snapshot.run
-        if (_is_put_aside(run) and run.last_seq > old_news) or _lasting_fault(service, run, started):
+        if (_is_held_up(run) and run.last_seq > known_seq) or _lasting_fault(service, run, started):
             break
         await service.revive(snapshot.run)
     if snapshot.open_questions:
-        service.told[run_id] = snapshot.newest_question
+        service.newest_shown[run_id] = snapshot.newest_question
     else:
-        service.told.pop(run_id, None)
+        service.newest_shown.pop(run_id, None)
     return (
         _status(service, snapshot)
         if after_event is None
@@ -139,7 +139,7 @@ async def _snapshot(service: Service, run_id: str) -> Snapshot:
     return snapshot
 
 
-def _is_put_aside(run: RunRow) -> bool:
+def _is_held_up(run: RunRow) -> bool:
     return run.view.due and run.owner is None and run.view.error is not None
 
 

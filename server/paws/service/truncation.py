@@ -24,21 +24,21 @@ _RECORDS = ("questions", "events", "active", "error", "diagnostics", "extensions
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def fit(reply: Reply, home: Home) -> dict[str, Any]:
+def truncate_reply(reply: Reply, home: Home) -> dict[str, Any]:
     data = reply.as_json()
     if not _fits(data, MOST_CHARACTERS):
         if isinstance(reply, RunStatus):
-            _fit_status(data)
+            _truncate_status(data)
         elif isinstance(reply, PlanReply):
-            _fit_plan(data, home)
+            _truncate_plan(data, home)
         elif isinstance(reply, ExtensionList):
-            _fit_extensions(data)
+            _truncate_extensions(data)
         else:
             _drop_from_end(data, "runs")
     return _finish(data)
 
 
-def fit_error(error: PawsError) -> dict[str, Any]:
+def truncate_error(error: PawsError) -> dict[str, Any]:
     if not isinstance(error, PlanError):
         told = {"code": error.code, "message": shorten(str(error), MOST_CHARACTERS // 3)}
         advice = shorten(error.hint, EXCERPT) or "Mend the cause in `error`, and call again."
@@ -50,7 +50,7 @@ def fit_error(error: PawsError) -> dict[str, Any]:
         "diagnostics": [each.model_dump() for each in error.diagnostics],
         "next": f"Mend each diagnostic, and call again with {'the right `inputs`' if of_inputs else 'the whole plan'}.",
     }
-    _fit_diagnostics(data)
+    _truncate_diagnostics(data)
     return _finish(data)
 
 
@@ -113,7 +113,7 @@ def _free_parts(record: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
             yield record, key
 
 
-def _fit_status(data: dict[str, Any]) -> None:
+def _truncate_status(data: dict[str, Any]) -> None:
     workspace, run_id = Path(data["workspace"]), data["run_id"]
     cuts: list[Cut] = []
     for event in data.get("events", ()):
@@ -159,19 +159,19 @@ def _offer(workspace: Path, what: str, value: Any) -> str | None:
     return None
 
 
-def _fit_plan(data: dict[str, Any], home: Home) -> None:
+def _truncate_plan(data: dict[str, Any], home: Home) -> None:
     plan_id = data["plan_id"]
     if data["aol"] and _size(data["aol"]) > MOST_CHARACTERS // 2:
         whole = _offer(home.workspace(plan_id), "aol", data["aol"]) if plan_id else None
         data["aol"], data["cut"] = shorten(data["aol"], EXCERPT), [Cut(what="aol", file=whole).model_dump()]
-    _fit_diagnostics(data)
+    _truncate_diagnostics(data)
     if data["brief"] and _size(data) > MOST_CHARACTERS:
         whole = _offer(home.workspace(plan_id), "brief", data["brief"]) if plan_id else None
         data["cut"] = [*data.get("cut", ()), Cut(what="brief", file=whole).model_dump()]
         data["brief"] = shorten(data["brief"], MOST_CHARACTERS - ROOM_FOR_NOTES - _size(data["diagnostics"]))
 
 
-def _fit_diagnostics(data: dict[str, Any]) -> None:
+def _truncate_diagnostics(data: dict[str, Any]) -> None:
     found = len(data["diagnostics"])
     if not _fits(data, MOST_CHARACTERS):
         data["diagnostics"].sort(key=lambda each: each["severity"] != "error")
@@ -181,7 +181,7 @@ def _fit_diagnostics(data: dict[str, Any]) -> None:
         data["next"] = f"The first {len(data['diagnostics'])} of {found} diagnostics are shown. {data['next']}"
 
 
-def _fit_extensions(data: dict[str, Any]) -> None:
+def _truncate_extensions(data: dict[str, Any]) -> None:
     data["warnings"] = shorten(data["warnings"], EXCERPT)
     for extension in data["extensions"]:
         extension["tools"] = shorten(extension["tools"], MOST_CHARACTERS // 3 // len(data["extensions"]))

@@ -1,4 +1,8 @@
-"""Opening `paws.db`: refusing what is not ours to touch, migrating, and one trip to its thread a transaction."""
+"""Opening `paws.db`: refusing what is not ours to touch, migrating, and one trip to its thread a transaction.
+
+PRIVATE API: `Database` is the only user of aiosqlite's `_thread`, `_tx`, `_execute` and `_conn`. Nothing public runs a
+whole transaction in one trip, so pyproject.toml pins aiosqlite to the minor version that this was tested with.
+"""
 
 import asyncio
 import sqlite3

@@ -1,4 +1,4 @@
-"""What anyone may read of a run. No read here costs more as the run grows, except `rebuild_views`."""
+"""What anyone may read of a run. Only `rebuild_views` and `check_integrity` cost more as a run grows."""
 
 import sqlite3
 from dataclasses import dataclass
@@ -62,6 +62,24 @@ def read_newest(db: sqlite3.Connection, limit: int) -> list[tuple[RunRow, int]]:
 
 def read_due(db: sqlite3.Connection) -> list[RunRow]:
     return select_runs(db, "due")
+
+
+def read_due_in_pool(db: sqlite3.Connection, pool: str, not_owned_by: str) -> list[RunRow]:
+    return select_runs(db, "due AND pool = ? AND owner IS NOT ?", pool, not_owned_by)
+
+
+def read_by_request(db: sqlite3.Connection, request_id: str) -> list[RunRow]:
+    return select_runs(db, "request_id = ?", request_id)
+
+
+def read_all(db: sqlite3.Connection) -> list[RunRow]:
+    return select_runs(db, "NOT pruning ORDER BY id")
+
+
+def check_integrity(db: sqlite3.Connection) -> tuple[str, int]:
+    """SQLite's verdict on the whole store, and the number of runs in it."""
+    verdict = db.execute("PRAGMA integrity_check(1)").fetchone()[0]
+    return verdict, db.execute("SELECT count(*) FROM runs WHERE kind = 'run'").fetchone()[0]
 
 
 def rebuild_views(db: sqlite3.Connection, run_id: str, workspace: Path) -> None:

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from paws.fronts.cli.describing import describe_active, describe_question, describe_status
-from paws.fronts.cli.shared import FAILED, WAITING, harmless, say, show, show_json
+from paws.fronts.cli.shared import FAILED, WAITING, say, show, show_json
 from paws.service.approve import Answer, approve
 from paws.service.core import COMMAND_LINE, Service
 from paws.service.starting import read_plan_source
 from paws.service.status import follow, needs_no_process
 from paws_aol.source import decode
+from paws_common.text import printable
 from paws_schemas.errors import PawsError
 from paws_schemas.replies import Question, RunStatus
 
@@ -97,9 +98,9 @@ def _live_display() -> Iterator[Callable[[RunStatus], None]]:
     with Live(bar, console=console, transient=True, refresh_per_second=8, redirect_stdout=False) as live:
 
         def display(status: RunStatus) -> None:
-            name = harmless(status.title) + (" (planning)" if status.state == "planning" else "")
+            name = printable(status.title) + (" (planning)" if status.state == "planning" else "")
             bar.update(task, description=name, completed=status.progress.done, total=status.progress.total or None)
-            lines = [f"  {harmless(describe_active(step))}" for step in status.active[:8]]
+            lines = [f"  {printable(describe_active(step))}" for step in status.active[:8]]
             live.update(Group(bar, *(Text(line, no_wrap=True, overflow="ellipsis") for line in lines)))
 
         yield display

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from paws.fronts.cli.shared import say, show, with_service
+from paws.service import Home
 
 if TYPE_CHECKING:
     from paws.service.core import Service
@@ -26,8 +27,7 @@ def ui(
 ) -> None:
     """Serve the page, where you watch runs and answer their questions."""
     if address:
-        from paws.config.home import Home
-        from paws.fronts.web.access import page_address
+        from paws.service.page_access import page_address
 
         if not address.startswith(("http://", "https://")):
             raise typer.BadParameter("Write it as http://HOST:PORT.", param_hint="--address")
@@ -37,9 +37,9 @@ def ui(
     async def serve(service: "Service") -> None:
         import asyncio
 
-        from paws.fronts.web.access import one_time_address, page_address
-        from paws.fronts.web.opening import has_desktop, open_browser
-        from paws.fronts.web.serving import announced, serve_page
+        from paws.fronts.web.serving import serve_page
+        from paws.service.page_access import one_time_address, page_address
+        from paws.service.page_opening import announced, has_desktop, open_browser
 
         async with serve_page(service, port) as page, announced(service.home, page.base):
             show(page_address(service.home, page.base))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from paws.fronts.cli.shared import RunId, say, show, with_service
+from paws.service import Home
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -51,10 +52,11 @@ async def _serve_network(service: "Service", host: str, port: int) -> None:
     import asyncio
     from contextlib import suppress
 
-    from paws.fronts.mcp.network import listen, serving
-    from paws.fronts.web.access import page_address
+    from paws.fronts.mcp.network import serving
     from paws.fronts.web.guard import is_loopback
-    from paws.service.bearer import bearer_token
+    from paws.fronts.web.listening import listen
+    from paws.service.credentials import bearer_token
+    from paws.service.page_access import page_address
 
     # SIGTERM and Ctrl-C are how a server is meant to end.
     with listen(host, port) as listener, suppress(asyncio.CancelledError):
@@ -75,8 +77,7 @@ async def _serve_network(service: "Service", host: str, port: int) -> None:
 
 def token() -> None:
     """Print the bearer token of the network transports, making one if there is none."""
-    from paws.config.home import Home
-    from paws.service.bearer import bearer_token
+    from paws.service.credentials import bearer_token
 
     show(bearer_token(Home.locate()))
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from paws.fronts.cli.shared import FAILED, INTERRUPTED, AsJson, show, show_json
+from paws.service import Home
 
 if TYPE_CHECKING:
     from paws.service.doctor import Checkup
@@ -42,7 +43,6 @@ def doctor(
     """Check the store, vault, sandbox, configuration, models and extensions. Exits 1 if any has a fault."""
     import asyncio
 
-    from paws.config.home import Home
     from paws.service.doctor import examine
 
     try:

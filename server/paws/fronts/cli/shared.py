@@ -1,12 +1,12 @@
 """What the commands have in common: exit codes, output, and a service to call."""
 
-import re
 import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from paws_common.text import printable
 from paws_schemas.errors import PawsError, StoreError
 
 if TYPE_CHECKING:
@@ -28,22 +28,15 @@ Inputs = Annotated[
     typer.Option("--input", metavar="NAME=VALUE", help="A value for one of the plan's inputs. Repeatable."),
 ]
 
-# Tools' output reaches the terminal, and must not be able to move its cursor or reorder a question's text.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def harmless(text: str) -> str:
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
-
 
 def show(text: str) -> None:
     """The command's answer."""
-    print(harmless(text), flush=True)
+    print(printable(text), flush=True)
 
 
 def say(text: str) -> None:
     """Progress and errors, which stay out of standard output."""
-    print(harmless(text), file=sys.stderr, flush=True)
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def show_json(reply: "Reply") -> None:

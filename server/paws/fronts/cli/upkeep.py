@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from paws.service import Home
+
 if TYPE_CHECKING:
     from paws.service.prune import Survey
 
@@ -25,13 +27,11 @@ def prune(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Remove without asking.")] = False,
 ) -> None:
     """Free space: remove ended runs with their files, and stale locks and logs. It shows them first."""
-    from paws.config.home import Home
     from paws.fronts.cli.shared import FAILED, say, show, with_service
     from paws.service import prune as pruning
-    from paws.state.reserve import with_room
 
     home, age = Home.locate(), None if older_than is None else _read_age(older_than)
-    found = with_room(home, lambda: with_service(lambda service: pruning.survey(service, runs or (), age)))
+    found = pruning.with_room(home, lambda: with_service(lambda service: pruning.survey(service, runs or (), age)))
     if not found.runs and not found.stale_files:
         unasked = "" if runs or age is not None else " Name runs, or give an age, as in `paws prune --older-than 30d`."
         show(f"There is nothing to remove.{unasked}")
@@ -40,7 +40,7 @@ def prune(
     if not yes and not (sys.stdin.isatty() and typer.confirm("Remove these for good?", err=True)):
         show("Nothing was removed. Add --yes to remove these.")
         return
-    if problems := with_room(home, lambda: with_service(lambda service: pruning.prune(service, found))):
+    if problems := pruning.with_room(home, lambda: with_service(lambda service: pruning.prune(service, found))):
         say("\n".join([*problems, "Mend that, and `paws prune` will finish the removal."]))
         raise typer.Exit(FAILED)
     show("Removed.")

@@ -61,10 +61,7 @@ def extensions(
     as_json: AsJson = False,
 ) -> None:
     """List the extensions and their health, or their tools."""
-    from paws.planner.ranking import Tool
-    from paws.planner.signatures import first_sentence, signature
-    from paws.service.extensions import list_extensions
-    from paws_schemas.catalog import ToolSpec
+    from paws.service.extensions import first_sentence, list_extensions, signature_of
 
     listing = with_service(lambda service: list_extensions(service, name, query))
     if as_json:
@@ -83,8 +80,6 @@ def extensions(
         for warning in each.warnings:
             show(f"{'':<{width}}  warning      {warning}")
     for tool in listing.tools or ():
-        extension, _, own = tool.name.partition(".")
-        spec = ToolSpec(name=own, input_schema=tool.input_schema, output_schema=tool.output_schema)
-        show(f"\n{signature(Tool(extension, spec))}\n    {first_sentence(tool.description)}")
+        show(f"\n{signature_of(tool)}\n    {first_sentence(tool.description)}")
     if listing.tools == []:
         show("No tool matches.")

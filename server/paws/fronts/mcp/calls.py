@@ -9,8 +9,8 @@ from mcp.server import HandlerResult, ServerRequestContext
 
 from paws.fronts.mcp import tasks
 from paws.fronts.mcp.arguments import read_arguments, read_inputs
-from paws.fronts.mcp.context import Door
-from paws.fronts.mcp.elicitation import Attendant
+from paws.fronts.mcp.context import ServerContext
+from paws.fronts.mcp.elicitation import RunWaiter
 from paws.fronts.mcp.results import as_error, as_result
 from paws.fronts.mcp.tools import MOST_WAIT_SECONDS, OWN_TOOLS, RUN_CONTROLS
 from paws.service import approve, cancel, extensions, plan, run, status
@@ -23,31 +23,33 @@ from paws_schemas.nearest import nearest
 from paws_schemas.replies import Reply
 
 
-async def answer_call(door: Door, ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> HandlerResult:
+async def answer_call(
+    context: ServerContext, ctx: ServerRequestContext[Any], params: types.CallToolRequestParams
+) -> HandlerResult:
     try:
-        attendant = await Attendant.of(door, ctx)
-        reply = await _answer(door, attendant, params, time.monotonic())
+        waiter = await RunWaiter.of(context, ctx)
+        reply = await _answer(context, waiter, params, time.monotonic())
         if isinstance(reply, Reply):
-            return await as_result(attendant.service, reply, pictures=not attendant.is_paws)
+            return await as_result(waiter.service, reply, pictures=not waiter.is_paws)
         return reply
     except PawsError as error:
         return as_error(error)
 
 
 async def _answer(
-    door: Door, attendant: Attendant, params: types.CallToolRequestParams, started: float
+    context: ServerContext, waiter: RunWaiter, params: types.CallToolRequestParams, started: float
 ) -> Reply | HandlerResult:
-    service, given = attendant.service, params.arguments or {}
+    service, given = waiter.service, params.arguments or {}
     if params.name in OWN_TOOLS:
         tool = OWN_TOOLS[params.name]
         arguments = read_arguments(tool, given)
     else:
-        tool, arguments = OWN_TOOLS["run_workflow"], await asyncio.to_thread(_as_a_run, door, params.name, given)
+        tool, arguments = OWN_TOOLS["run_workflow"], await asyncio.to_thread(_as_a_run, context, params.name, given)
     default = tool.input_schema["properties"].get("wait_seconds", {}).get("default", 0)
     wait = min(arguments.pop("wait_seconds", default), MOST_WAIT_SECONDS)
     deadline, run_id = started + wait, arguments.pop("run_id", "")
     if params.request_state:
-        return await attendant.resume(params.request_state, params.input_responses or {}, deadline)
+        return await waiter.resume(params.request_state, params.input_responses or {}, deadline)
     match tool.name:
         case "plan_workflow":
             return await plan.plan_workflow(service, Request(**arguments), wait)
@@ -61,33 +63,33 @@ async def _answer(
         case "get_status" if "after_event" in arguments:
             # Whoever reads the log is only watching, as the run view does, and is not asked anything.
             return await status.await_status(
-                service, run_id, wait, after_event=arguments["after_event"], on_change=attendant.report
+                service, run_id, wait, after_event=arguments["after_event"], on_change=waiter.report
             )
         case "run_workflow":
             # Another PAWS sends a call again with the same key, and must get the same run.
-            if isinstance(key := (attendant.ctx.meta or {}).get(IDEMPOTENCY_KEY_META), str) and key:
+            if isinstance(key := (waiter.ctx.meta or {}).get(IDEMPOTENCY_KEY_META), str) and key:
                 arguments.setdefault("request_id", key)
             run_id = await run.start_run(service, Request(**arguments))
-            if tasks.is_declared(attendant.ctx):
+            if tasks.is_declared(waiter.ctx):
                 return await tasks.create_task(service, run_id)
         case "approve":
             names = approve.split_ids(arguments.pop("question_id"))
             try:
                 await approve.approve(service, run_id, names, approve.Answer(**arguments), AGENT)
             except UsageError as error:
-                if error.code == "human_only" and (asked := await attendant.ask_a_person(run_id, names, deadline)):
+                if error.code == "human_only" and (asked := await waiter.ask_a_person(run_id, names, deadline)):
                     return asked
                 raise
-    return await attendant.attend(run_id, deadline)
+    return await waiter.wait(run_id, deadline)
 
 
-def _as_a_run(door: Door, name: str, given: dict[str, Any]) -> dict[str, Any]:
+def _as_a_run(context: ServerContext, name: str, given: dict[str, Any]) -> dict[str, Any]:
     """A saved workflow's call, as run_workflow's arguments. A broken one is run too, for its diagnostics."""
-    files = find_saved(door.home, OWN_TOOLS)
+    files = find_saved(context.home, OWN_TOOLS)
     if name not in files:
         hint = nearest(name, [*OWN_TOOLS, *files]) or "List the tools again."
         raise UsageError("unknown_tool", f"PAWS has no tool `{name[:100]}`.", hint)
-    saved = describe_saved(door.home, OWN_TOOLS).get(name)
+    saved = describe_saved(context.home, OWN_TOOLS).get(name)
     declared = saved.properties if saved else {}
     controls = {key: value for key, value in given.items() if key in RUN_CONTROLS and key not in declared}
     inputs = read_inputs(declared, {key: value for key, value in given.items() if key not in controls})

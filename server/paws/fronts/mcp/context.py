@@ -6,7 +6,7 @@ from collections.abc import Coroutine
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from paws.config.home import Home
+from paws.service import Home
 from paws_schemas.errors import PawsError
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ T = TypeVar("T")
 GREETING_SECONDS = 0.25  # for the host to get its list of tools, before the engine's imports take the processor
 
 
-class Door:
-    """Without a `service`, one is opened on first use, and a fault in that is told to each caller."""
+class ServerContext:
+    """What the handlers share. Without a `service` it opens one on first use, and each caller gets any error."""
 
     def __init__(self, service: "Service | None" = None) -> None:
         self.home = service.home if service else Home.locate()
@@ -31,16 +31,16 @@ class Door:
         self._forms: Forms | None = None
         self._opening = asyncio.Lock()
         self._stack = AsyncExitStack()
-        self._aside: set[asyncio.Task[Any]] = set()
+        self._background: set[asyncio.Task[Any]] = set()
 
     async def __aenter__(self) -> Self:
         self._reviving = asyncio.create_task(self._revive(0 if self._service else GREETING_SECONDS))
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for task in self._aside:
+        for task in self._background:
             task.cancel()
-        await asyncio.gather(*self._aside, return_exceptions=True)
+        await asyncio.gather(*self._background, return_exceptions=True)
         async with self._stack:
             await self._reviving
 
@@ -56,14 +56,14 @@ class Door:
         self._forms = self._forms or Forms(service)
         return self._forms
 
-    def aside(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    def in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
-        self._aside.add(task)
+        self._background.add(task)
         task.add_done_callback(self._forget)
         return task
 
     def _forget(self, task: asyncio.Task[Any]) -> None:
-        self._aside.discard(task)
+        self._background.discard(task)
         if not task.cancelled() and (error := task.exception()):
             logger.warning("%s", error, exc_info=None if isinstance(error, PawsError) else error)
 

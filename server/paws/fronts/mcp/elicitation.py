@@ -15,12 +15,12 @@ from mcp import MCPError
 from mcp.server import ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from paws.fronts.cli.shared import harmless
-from paws.fronts.mcp.context import Door
+from paws.fronts.mcp.context import ServerContext
 from paws.service.core import Service
 from paws.service.forms import Form, Forms
 from paws.service.status import await_status, get_status
 from paws.service.truncation import shorten, wire_safe
+from paws_common.text import printable
 from paws_schemas.calls import IDEMPOTENCY_KEY_META
 from paws_schemas.errors import PawsError
 from paws_schemas.replies import Question, RunStatus
@@ -32,9 +32,11 @@ STILL_OPEN_SECONDS = 0.5  # between looks at whether a form's question was answe
 Outcome = RunStatus | types.InputRequiredResult
 
 
-class Attendant:
-    def __init__(self, door: Door, ctx: ServerRequestContext[Any], service: Service, forms: Forms) -> None:
-        self.ctx, self.service, self.forms, self._door = ctx, service, forms, door
+class RunWaiter:
+    """One tool call's wait for a run, and what this host can show to a person meanwhile."""
+
+    def __init__(self, context: ServerContext, ctx: ServerRequestContext[Any], service: Service, forms: Forms) -> None:
+        self.ctx, self.service, self.forms, self._context = ctx, service, forms, context
         offered = ctx.session.client_capabilities and ctx.session.client_capabilities.elicitation
         self._has_forms = bool(offered and (offered.form is not None or offered.url is None))
         self.is_paws = IDEMPOTENCY_KEY_META in (ctx.meta or {})
@@ -44,17 +46,17 @@ class Attendant:
         self._rounds = 0
 
     @classmethod
-    async def of(cls, door: Door, ctx: ServerRequestContext[Any]) -> Self:
-        return cls(door, ctx, await door.service(), await door.forms())
+    async def of(cls, context: ServerContext, ctx: ServerRequestContext[Any]) -> Self:
+        return cls(context, ctx, await context.service(), await context.forms())
 
-    async def attend(self, run_id: str, deadline: float, first: Collection[str] = ()) -> Outcome:
+    async def wait(self, run_id: str, deadline: float, first: Collection[str] = ()) -> Outcome:
         """The questions in `first` are put even if there is no time to wait."""
         while True:
             may_ask = self._has_forms and self._rounds < MOST_ROUNDS and (bool(first) or time.monotonic() < deadline)
             if not (may_ask and self.due(status := await get_status(self.service, run_id))):
                 status = await await_status(self.service, run_id, deadline - time.monotonic(), on_change=self.report)
             if not (may_ask and (due := self.due(status))):
-                return await self.hand_over(status)
+                return await self.for_the_agent(status)
             question, first = min(due, key=lambda each: each.question_id not in first), ()
             if self.ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
                 state = f"{self._rounds + 1} {status.run_id}"
@@ -69,19 +71,19 @@ class Attendant:
                 deadline = 0
 
     async def resume(self, state: str, replies: Mapping[str, Any], deadline: float) -> Outcome:
-        """The state only says which run the call was about, which any caller may ask; the keys carry the rights."""
+        """`state` is untrusted, and only names the run. A reply counts only if it has the secret key of its form."""
         rounds, _, run_id = state.partition(" ")
         self._rounds = int(rounds) if rounds.isdecimal() and len(rounds) < 3 else MOST_ROUNDS
-        return await self.attend(run_id, deadline if await self.take(run_id, replies) else 0)
+        return await self.wait(run_id, deadline if await self.take(run_id, replies) else 0)
 
     async def ask_a_person(self, run_id: str, question_ids: list[str], deadline: float) -> Outcome | None:
         """For an agent that tried to release what only a person may. None if this host has no way to one."""
         status = await get_status(self.service, run_id)
         if not self._reaches_a_person:
-            await self.hand_over(status)
+            await self.for_the_agent(status)
             return None
         self.forms.ask_again(status.run_id, question_ids)
-        return await self.attend(status.run_id, deadline, question_ids)
+        return await self.wait(status.run_id, deadline, question_ids)
 
     def due(self, status: RunStatus) -> list[Question]:
         return self.forms.due(status, to_a_person=self._reaches_a_person) if self._has_forms else []
@@ -95,10 +97,10 @@ class Attendant:
         filled = {key: reply for key, reply in replies.items() if isinstance(reply, types.ElicitResult)}
         return all([await self.forms.take(run_id, key, each.action, each.content) for key, each in filled.items()])
 
-    async def hand_over(self, status: RunStatus) -> RunStatus:
-        """The status for the agent. What is for a person, and cannot reach one through the host, goes to the page."""
+    async def for_the_agent(self, status: RunStatus) -> RunStatus:
+        """The status to return. If the host cannot show a `human_only` question to a person, the page is opened."""
         if not self._reaches_a_person and (question := self.forms.for_the_page(status)):
-            self._door.aside(self._open_page(status.run_id, question.question_id))
+            self._context.in_background(self._open_page(status.run_id, question.question_id))
         return self.forms.explain(status)
 
     async def report(self, status: RunStatus) -> None:
@@ -113,7 +115,7 @@ class Attendant:
         await self.ctx.session.report_progress(self._reported, known, wire_safe(shorten(doing or status.state, 300)))
 
     async def _open_page(self, run_id: str, question_id: str) -> None:
-        from paws.fronts.web.opening import open_page
+        from paws.service.page_opening import open_page
 
         async with self.service.runner.setup() as setup:
             wanted = setup.config.open_page
@@ -121,9 +123,9 @@ class Attendant:
             await open_page(self.service.home, run_id, question_id)
 
     def _show(self, status: RunStatus, question: Question) -> asyncio.Task[bool]:
-        showing, key = self._door.showing, (id(self.ctx.session.client_params), status.run_id, question.question_id)
+        showing, key = self._context.showing, (id(self.ctx.session.client_params), status.run_id, question.question_id)
         if key not in showing:
-            showing[key] = self._door.aside(self._keep_showing(status, question))
+            showing[key] = self._context.in_background(self._keep_showing(status, question))
             showing[key].add_done_callback(lambda _: showing.pop(key))
         return showing[key]
 
@@ -151,4 +153,4 @@ class Attendant:
 
 
 def _as_params(form: Form) -> types.ElicitRequestFormParams:
-    return types.ElicitRequestFormParams(message=harmless(form.message), requested_schema=form.schema)
+    return types.ElicitRequestFormParams(message=printable(form.message), requested_schema=form.schema)

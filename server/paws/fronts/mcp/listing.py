@@ -10,7 +10,7 @@ from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ToolsListChanged
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from paws.fronts.mcp.context import Door
+from paws.fronts.mcp.context import ServerContext
 from paws.fronts.mcp.tools import OWN_TOOLS, TOOLS, saved_tool
 from paws.service.saved import describe_saved, saved_stamp
 
@@ -20,9 +20,11 @@ MOST_CONNECTIONS_TOLD = 200
 
 
 class ToolList:
-    def __init__(self, door: Door) -> None:
-        self._home = door.home
-        self._stamp = saved_stamp(door.home)
+    """Lists the tools, and notifies clients when the saved workflows change."""
+
+    def __init__(self, context: ServerContext) -> None:
+        self._home = context.home
+        self._stamp = saved_stamp(context.home)
         self.changes = InMemorySubscriptionBus()
         # Before 2026 a client does not subscribe. One that is told lists again, and so is told the next time too.
         self._to_tell: dict[int, ServerSession] = {}

@@ -10,7 +10,7 @@ from mcp import MCPError
 from mcp.server import ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from paws.fronts.mcp.context import Door
+from paws.fronts.mcp.context import ServerContext
 from paws.fronts.mcp.tools import RUN_VIEW
 from paws_schemas.errors import PawsError, UsageError
 
@@ -28,7 +28,7 @@ _TEMPLATES = (
 
 
 async def list_resources(
-    door: Door, ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
+    context: ServerContext, ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
 ) -> types.ListResourcesResult:
     from paws.service.status import list_runs
     from paws.service.truncation import wire_safe
@@ -38,7 +38,7 @@ async def list_resources(
         (RUN_VIEW, "run-view", APP_MEDIA_TYPE, "A run's live view, for hosts that show MCP Apps."),
     ]
     with suppress(PawsError):
-        for run in (await list_runs(await door.service(), PLANS_LISTED)).runs:
+        for run in (await list_runs(await context.service(), PLANS_LISTED)).runs:
             about = wire_safe(f"The plan of: {run.title}")
             listed.append((f"paws://runs/{run.run_id}/plan", f"{run.run_id}.aol", "text/plain", about))
     resources = [
@@ -61,7 +61,7 @@ async def list_templates(
 
 
 async def read_resource(
-    door: Door, ctx: ServerRequestContext[Any], params: types.ReadResourceRequestParams
+    context: ServerContext, ctx: ServerRequestContext[Any], params: types.ReadResourceRequestParams
 ) -> types.ReadResourceResult:
     from paws.fronts.web.mcp_app import run_view_html
     from paws.service.documents import Document, read_document
@@ -72,7 +72,7 @@ async def read_resource(
         if uri == RUN_VIEW:
             document = Document(await asyncio.to_thread(run_view_html), APP_MEDIA_TYPE)
         else:
-            document = await read_document(await door.service(), uri)
+            document = await read_document(await context.service(), uri)
     except PawsError as error:
         code = types.INVALID_PARAMS if isinstance(error, UsageError) else types.INTERNAL_ERROR
         if error.code.startswith("unknown_") and ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:

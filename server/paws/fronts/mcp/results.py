@@ -9,13 +9,13 @@ import mcp_types as types
 
 from paws.service.core import Service
 from paws.service.pictures import thumbnails
-from paws.service.truncation import fit, fit_error, wire_safe
+from paws.service.truncation import truncate_error, truncate_reply, wire_safe
 from paws_schemas.errors import PawsError
 from paws_schemas.replies import Reply, RunStatus
 
 
 async def as_result(service: Service, reply: Reply, *, pictures: bool = True) -> types.CallToolResult:
-    result = _result(await asyncio.to_thread(fit, reply, service.home))
+    result = _result(await asyncio.to_thread(truncate_reply, reply, service.home))
     if pictures and isinstance(reply, RunStatus):
         result.content += [
             types.ImageContent(
@@ -27,7 +27,7 @@ async def as_result(service: Service, reply: Reply, *, pictures: bool = True) ->
 
 
 def as_error(error: PawsError) -> types.CallToolResult:
-    return _result(fit_error(error), is_error=True)
+    return _result(truncate_error(error), is_error=True)
 
 
 def _result(data: dict[str, Any], *, is_error: bool = False) -> types.CallToolResult:

@@ -8,7 +8,7 @@ from mcp.server import HandlerResult, InitializationOptions, NotificationOptions
 from mcp.server.subscriptions import ListenHandler
 
 from paws.fronts.mcp import prompt, resources, tasks
-from paws.fronts.mcp.context import Door
+from paws.fronts.mcp.context import ServerContext
 from paws.fronts.mcp.listing import ToolList
 from paws.fronts.mcp.tools import INSTRUCTIONS
 from paws.version import VERSION
@@ -25,14 +25,14 @@ class _Server(Server[Any]):
         return super().create_initialization_options(options, *more, **named)
 
 
-def build_server(door: Door) -> Server[Any]:
-    tool_list = ToolList(door)
-    door.aside(tool_list.watch())
+def build_server(context: ServerContext) -> Server[Any]:
+    tool_list = ToolList(context)
+    context.in_background(tool_list.watch())
 
     async def call_tool(ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> HandlerResult:
         from paws.fronts.mcp.calls import answer_call
 
-        return await answer_call(door, ctx, params)
+        return await answer_call(context, ctx, params)
 
     server = _Server(
         "paws",
@@ -42,13 +42,13 @@ def build_server(door: Door) -> Server[Any]:
         get_tool_input_schema=lambda _: None,  # no argument travels in a header, so no call needs the list
         on_list_tools=tool_list.list_tools,
         on_subscriptions_listen=ListenHandler(tool_list.changes),
-        on_list_resources=partial(resources.list_resources, door),
+        on_list_resources=partial(resources.list_resources, context),
         on_list_resource_templates=resources.list_templates,
-        on_read_resource=partial(resources.read_resource, door),
+        on_read_resource=partial(resources.read_resource, context),
         on_list_prompts=prompt.list_prompts,
         on_get_prompt=prompt.get_prompt,
     )
     server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
     server.extensions = {APPS_EXTENSION: {}, tasks.EXTENSION: {}}
-    tasks.add_task_methods(server, door)
+    tasks.add_task_methods(server, context)
     return server

@@ -4,7 +4,7 @@ import asyncio
 
 from mcp.server.stdio import stdio_server
 
-from paws.fronts.mcp.context import Door
+from paws.fronts.mcp.context import ServerContext
 from paws.fronts.mcp.server import build_server
 
 
@@ -13,6 +13,6 @@ def serve_stdio() -> None:
 
 
 async def _serve() -> None:
-    async with Door() as door, stdio_server() as (reading, writing):
-        server = build_server(door)
+    async with ServerContext() as context, stdio_server() as (reading, writing):
+        server = build_server(context)
         await server.run(reading, writing, server.create_initialization_options())

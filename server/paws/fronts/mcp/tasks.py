@@ -10,11 +10,11 @@ from mcp.server import Server, ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ConfigDict, Field
 
-from paws.fronts.mcp.context import Door
+from paws.fronts.mcp.context import ServerContext
 from paws_schemas.errors import PawsError, UsageError
 
 if TYPE_CHECKING:
-    from paws.fronts.mcp.elicitation import Attendant
+    from paws.fronts.mcp.elicitation import RunWaiter
     from paws.service.core import Service
 
 EXTENSION = "io.modelcontextprotocol/tasks"
@@ -40,25 +40,23 @@ def is_declared(ctx: ServerRequestContext[Any]) -> bool:
 
 
 async def create_task(service: "Service", run_id: str) -> Fields:
-    from paws.service.tasks import new_errand
+    from paws.service.tasks import new_task_id
 
-    return {"resultType": "task", **await _envelope(service, new_errand(run_id)), "status": "working"}
+    return {"resultType": "task", **await _envelope(service, new_task_id(run_id)), "status": "working"}
 
 
-def add_task_methods(server: Server[Any], door: Door) -> None:
-    def add(name: str, verb: Callable[["Attendant", str, TaskParams], Awaitable[Fields]]) -> None:
+def add_task_methods(server: Server[Any], context: ServerContext) -> None:
+    def add(name: str, verb: Callable[["RunWaiter", str, TaskParams], Awaitable[Fields]]) -> None:
         async def handle(ctx: ServerRequestContext[Any], params: TaskParams) -> Any:
-            from paws.fronts.mcp.elicitation import Attendant
+            from paws.fronts.mcp.elicitation import RunWaiter
             from paws.service.tasks import run_of
 
             if not is_declared(ctx):
                 needed: Fields = {"requiredCapabilities": {"extensions": {EXTENSION: {}}}}
                 raise MCPError(types.MISSING_REQUIRED_CLIENT_CAPABILITY, f"{name} needs {EXTENSION}.", needed)
             try:
-                attendant = await Attendant.of(door, ctx)
-                return await verb(
-                    attendant, (await attendant.service.store.find(run_of(params.task_id))).run_id, params
-                )
+                waiter = await RunWaiter.of(context, ctx)
+                return await verb(waiter, (await waiter.service.store.find(run_of(params.task_id))).run_id, params)
             except PawsError as error:
                 code = types.INVALID_PARAMS if isinstance(error, UsageError) else types.INTERNAL_ERROR
                 raise MCPError(code, str(error)) from error
@@ -70,19 +68,19 @@ def add_task_methods(server: Server[Any], door: Door) -> None:
     add("tasks/cancel", _cancel)
 
 
-async def _get(attendant: "Attendant", run_id: str, params: TaskParams) -> Fields:
+async def _get(waiter: "RunWaiter", run_id: str, params: TaskParams) -> Fields:
     from paws.fronts.mcp.results import as_result
     from paws.service.status import await_status
-    from paws.service.tasks import early_ending, end_early
+    from paws.service.tasks import store_result, stored_result
     from paws_schemas.replies import ENDED
 
-    service, errand = attendant.service, params.task_id
-    task = await _envelope(service, errand)
-    status = await asyncio.to_thread(early_ending, service.home, errand)
+    service, task_id = waiter.service, params.task_id
+    task = await _envelope(service, task_id)
+    status = await asyncio.to_thread(stored_result, service.home, task_id)
     if not status:
         status = await await_status(service, run_id, 0)
-        if due := attendant.due(status):
-            requests = attendant.requests(status, due[:FORMS_AT_ONCE])
+        if due := waiter.due(status):
+            requests = waiter.requests(status, due[:FORMS_AT_ONCE])
             return {**task, "status": "input_required", "inputRequests": {k: _wire(v) for k, v in requests.items()}}
         if status.state == "cancelled":
             return {**task, "status": "cancelled"}
@@ -92,38 +90,38 @@ async def _get(attendant: "Attendant", run_id: str, params: TaskParams) -> Field
             if not status.questions and not held_up:
                 progress = f"{status.progress.done} of {status.progress.total} steps are done."
                 return {**task, "status": "working", "statusMessage": progress}
-            # No form can settle it, so the agent must have its turn again.
-            status = await attendant.hand_over(status)
-            await asyncio.to_thread(end_early, service.home, errand, status)
-            status = await asyncio.to_thread(early_ending, service.home, errand) or status
+            # This cannot be shown as a form, so end the task and let the agent deal with it.
+            status = await waiter.for_the_agent(status)
+            await asyncio.to_thread(store_result, service.home, task_id, status)
+            status = await asyncio.to_thread(stored_result, service.home, task_id) or status
     result = await as_result(service, status)
     result.is_error = status.state == "failed"
     return {**task, "status": "completed", "result": _wire(result) | {"structuredContent": result.structured_content}}
 
 
-async def _update(attendant: "Attendant", run_id: str, params: TaskParams) -> Fields:
+async def _update(waiter: "RunWaiter", run_id: str, params: TaskParams) -> Fields:
     replies = {key: types.ElicitResult.model_validate(each) for key, each in params.input_responses.items()}
-    await attendant.take(run_id, replies)
+    await waiter.take(run_id, replies)
     return {}
 
 
-async def _cancel(attendant: "Attendant", run_id: str, params: TaskParams) -> Fields:
+async def _cancel(waiter: "RunWaiter", run_id: str, params: TaskParams) -> Fields:
     from paws.service.cancel import cancel_workflow
     from paws.service.core import AGENT
-    from paws.service.tasks import early_ending
+    from paws.service.tasks import stored_result
 
-    if not await asyncio.to_thread(early_ending, attendant.service.home, params.task_id):
-        await cancel_workflow(attendant.service, run_id, AGENT)
+    if not await asyncio.to_thread(stored_result, waiter.service.home, params.task_id):
+        await cancel_workflow(waiter.service, run_id, AGENT)
     return {}
 
 
-async def _envelope(service: "Service", errand: str) -> Fields:
+async def _envelope(service: "Service", task_id: str) -> Fields:
     from paws.service.status import as_time
     from paws.service.tasks import run_of
 
-    run = await service.store.find(run_of(errand))
+    run = await service.store.find(run_of(task_id))
     times = {"createdAt": as_time(run.created), "lastUpdatedAt": as_time(run.view.updated)}
-    return {"taskId": errand, **times, "ttlMs": None, "pollIntervalMs": POLL_MILLISECONDS}
+    return {"taskId": task_id, **times, "ttlMs": None, "pollIntervalMs": POLL_MILLISECONDS}
 
 
 def _wire(model: Any) -> Fields:

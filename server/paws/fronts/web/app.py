@@ -12,9 +12,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from paws.config.home import Home
-from paws.fronts.web.access import matches, page_token, redeem, viewing_cookie
 from paws.fronts.web.assets import self_contained
+from paws.service import Home
+from paws.service.page_access import matches, page_token, redeem, viewing_cookie
 from paws_schemas.errors import PawsError
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def page_app(get_service: Callable[[], Awaitable["Service"]]) -> ASGIApp:
 
         try:
             service = await get_service()
-            if reply := _at_the_door(Request(scope), service.home):
+            if reply := _authenticate(Request(scope), service.home):
                 await reply(scope, receive, send_with_headers)
             else:
                 await ROUTER({**scope, "paws.service": service}, receive, send_with_headers)
@@ -59,8 +59,8 @@ def page_app(get_service: Callable[[], Awaitable["Service"]]) -> ASGIApp:
     return app
 
 
-def _at_the_door(request: Request, home: Home) -> Response | None:
-    """The reply to a request that goes no further."""
+def _authenticate(request: Request, home: Home) -> Response | None:
+    """The reply to a login, or to a request without the token. None lets the request through."""
     token, path = page_token(home), request.scope["path"]
     name, value = viewing_cookie(token)
     given = request.headers.get("authorization", "").removeprefix("Bearer ")

@@ -1,6 +1,7 @@
 """Serving an ASGI app for as long as a block lasts, inside an event loop that has other work."""
 
 import asyncio
+import errno
 import logging
 import socket
 from collections.abc import AsyncIterator
@@ -9,7 +10,24 @@ from contextlib import asynccontextmanager, nullcontext
 import uvicorn
 from starlette.types import ASGIApp
 
+from paws_schemas.errors import UsageError
+
 CLOSING_SECONDS = 1  # for requests in flight; a stream never ends by itself
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host.strip("[]"), port), family=family)
+    except (OSError, UnicodeError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            hint = "PAWS may be serving there already. Stop that program, or choose another --port."
+            raise UsageError("port_in_use", f"Port {port} on {host} is in use.", hint) from error
+        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        hint = "Give an address of this machine as --host, and a --port above 1023."
+        raise UsageError("port_unavailable", f"PAWS cannot listen on {host}, port {port}: {cause}.", hint) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 @asynccontextmanager

@@ -1,6 +1,7 @@
 """From the page's requests to the service, and back."""
 
 import asyncio
+import json
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -12,7 +13,6 @@ from paws.fronts.web.assets import MEDIA_TYPES, STATIC, read_asset
 from paws.fronts.web.files import file_reply
 from paws.service import approve, cancel, run, starting, status, watching
 from paws.service.core import PAGE, Service
-from paws.state.payloads import to_json
 from paws_schemas.errors import PawsError, UsageError
 from paws_schemas.replies import Decision
 
@@ -126,7 +126,7 @@ def _read(model: type[M], given: bytes | dict[str, Any]) -> M:
 
 
 def _json(value: Any, code: int = 200) -> Response:
-    return Response(to_json(value), code, media_type="application/json")
+    return Response(json.dumps(value), code, media_type="application/json")
 
 
 ROUTER = Router(

@@ -10,22 +10,18 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-from filelock import FileLock, Timeout
 from starlette.types import Receive, Scope, Send
 
-from paws.config.home import Home
 from paws.fronts.web.app import page_app
 from paws.fronts.web.guard import Guard
-from paws.fronts.web.listening import answering
-from paws.fronts.web.opening import address_file, page_lock
-from paws.security.private_files import write_private
+from paws.fronts.web.listening import answering, listen
 from paws.service.core import Service
+from paws.service.page_opening import announced
 from paws_schemas.errors import UsageError
 
 USUAL_PORT = 7297
 IDLE_SECONDS = 1800  # with no request; a tab on an unfinished run keeps asking
 IDLE_CHECK_SECONDS = 1
-LOCK_SECONDS = 0.3  # for a process that is only looking at the lock to let go
 
 
 @dataclass
@@ -50,23 +46,6 @@ async def serve_page(service: Service, port: int | None = None) -> AsyncIterator
             yield served
 
 
-@asynccontextmanager
-async def announced(home: Home, base: str) -> AsyncIterator[bool]:
-    """Let `open_page` find this page. False if it finds another already."""
-    lock = FileLock(page_lock(home), thread_local=False)
-    with suppress(Timeout):
-        await asyncio.to_thread(lock.acquire, LOCK_SECONDS)
-    if not lock.is_locked:
-        yield False
-        return
-    try:
-        write_private(address_file(home), f"{os.getpid()} {base}".encode())
-        yield True
-    finally:
-        address_file(home).unlink(missing_ok=True)
-        lock.release()
-
-
 async def serve_until_idle(idle_seconds: float = IDLE_SECONDS) -> None:
     async with (
         Service.open(background=True) as service,
@@ -78,16 +57,10 @@ async def serve_until_idle(idle_seconds: float = IDLE_SECONDS) -> None:
 
 
 def _listen(port: int | None) -> socket.socket:
-    try:
-        listener = socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
-    except OSError as error:
+    with suppress(UsageError):
         if port is None:
-            return _listen(0)
-        cause = os.strerror(error.errno) if error.errno else error
-        message = f"The page cannot listen on port {port}: {cause}."
-        raise UsageError("port_unavailable", message, "Leave out --port, and a free one is chosen.") from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+            return listen("127.0.0.1", USUAL_PORT)
+    return listen("127.0.0.1", port or 0)
 
 
 if __name__ == "__main__":

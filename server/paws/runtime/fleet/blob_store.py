@@ -23,7 +23,8 @@ from paws_schemas.errors import ConfigError, PawsError
 
 Message = TypeVar("Message", bound=BaseModel)
 
-CLAIM, PULSE, REPLY, CALLED_OFF = "claim", "pulse", "reply", "called-off"
+# The names of the notes are stored, and workers of earlier versions read them.
+CLAIM, HEARTBEAT, REPLY, CANCELLED = "claim", "pulse", "reply", "called-off"
 CHUNK_BYTES = 8 << 20
 RENEWED_AFTER = timedelta(days=1)  # so that a rule that expires old objects does not take one that is in use
 RETRIES: Any = {"max_retries": 8, "retry_timeout": timedelta(seconds=30)}
@@ -150,7 +151,7 @@ class BlobStore:
         return Damaged("store_incomplete", message, "Give PAWS and every worker the same temporal.store.")
 
     async def _discard(self, sha256: str, what: str) -> Damaged:
-        """Or every later call would find the damaged copy and not send a sound one."""
+        """Delete a damaged blob, or later calls would find it there and upload no good copy."""
         with suppress(BaseError, OSError):
             await self._store.delete_async(_blob(sha256))
         return Damaged("store_damaged", f"The {what} was damaged in the store {self._name}.", "Try again.")

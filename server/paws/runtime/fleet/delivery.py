@@ -1,7 +1,7 @@
-"""Sees one sending of a call through, from PAWS's side. Starting it and picking it up again are the same steps.
+"""Follows one remote call to its outcome, from PAWS's side. A first send and a resumed one take the same steps.
 
-Temporal says when to look, and the store says what is true: a reply there is the outcome, a pulse means that a worker
-is still at it, and a call that is not safe to repeat has not run unless it is claimed.
+The blob store is the authority, and Temporal only signals when to read it. A reply there is the outcome. A heartbeat
+means that a worker is still busy. A call that is not safe to repeat has not run unless a worker has claimed it.
 """
 
 import asyncio
@@ -16,9 +16,9 @@ from temporalio.client import Client
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
-from paws.runtime.fleet.blob_store import CALLED_OFF, CLAIM, PULSE, REPLY, BlobStore, Unreachable
+from paws.runtime.fleet.blob_store import CANCELLED, CLAIM, HEARTBEAT, REPLY, BlobStore, Unreachable
 from paws.runtime.fleet.link import Down, Link
-from paws.runtime.fleet.messages import Beat, Question, Ticket
+from paws.runtime.fleet.messages import Elicitation, Heartbeat, Ticket
 from paws.runtime.fleet.workflows import CALL
 from paws_schemas.calls import ExecutionResult, ToolCall
 from paws_schemas.errors import PawsError
@@ -32,17 +32,19 @@ _STARTED = (
     PendingActivityState.PENDING_ACTIVITY_STATE_STARTED,
     PendingActivityState.PENDING_ACTIVITY_STATE_CANCEL_REQUESTED,
 )
-_ENDED_WITHOUT_A_WORD = (EventType.EVENT_TYPE_ACTIVITY_TASK_TIMED_OUT, EventType.EVENT_TYPE_ACTIVITY_TASK_CANCELED)
+_ENDED_WITHOUT_RESULT = (EventType.EVENT_TYPE_ACTIVITY_TASK_TIMED_OUT, EventType.EVENT_TYPE_ACTIVITY_TASK_CANCELED)
 
 
 class Delivery:
+    """One remote call, from its start to its outcome."""
+
     def __init__(
-        self, link: Link, depot: BlobStore, ticket: Ticket, call: ToolCall, is_served: Callable[[], Awaitable[bool]]
+        self, link: Link, blobs: BlobStore, ticket: Ticket, call: ToolCall, is_served: Callable[[], Awaitable[bool]]
     ) -> None:
-        self._link, self._depot, self._ticket, self._call = link, depot, ticket, call
+        self._link, self._blobs, self._ticket, self._call = link, blobs, ticket, call
         self._id, self._is_served = ticket.call, is_served
         self._tool = f"`{call.extension}.{call.tool}`"
-        self._trouble = ""
+        self._failure = ""
         """What the last worker said, if it gave the call up."""
         self._progress: object = None
         self._questions: dict[str, asyncio.Task[None]] = {}
@@ -50,24 +52,24 @@ class Delivery:
     async def outcome(self, *, resumed: bool) -> str | ExecutionResult:
         """The hash of the reply, or why there is none."""
         try:
-            return await self._see_through(resumed)
+            return await self._deliver(resumed)
         finally:
             for task in self._questions.values():
                 task.cancel()
             await asyncio.gather(*self._questions.values(), return_exceptions=True)
 
-    async def _see_through(self, resumed: bool) -> str | ExecutionResult:
-        depot, claimed = self._depot, False
+    async def _deliver(self, resumed: bool) -> str | ExecutionResult:
+        blobs, claimed = self._blobs, False
         if resumed:
-            if reply := await depot.read_note(self._id, REPLY):
+            if reply := await blobs.read_note(self._id, REPLY):
                 return reply
             claimed = await self._is_claimed()
             # The request is older than any claim. Where it has expired, the lack of a claim proves nothing.
-            if not await depot.has(self._ticket.request):
+            if not await blobs.has(self._ticket.request):
                 cause = f"PAWS stopped while {self._tool} was on the fleet, whose store no longer has a record of it."
                 return ExecutionResult("unknown", error=cause, code="record_expired")
         for dispatch in range(MOST_DISPATCHES):
-            self._trouble = ""
+            self._failure = ""
             if not claimed:
                 await self._start(anew=dispatch > 0)
             reply = await self._follow()
@@ -77,14 +79,14 @@ class Delivery:
                 )
                 hint = f"Start one with `paws worker --temporal --extension {self._call.extension}`."
                 return await self._give_up("no_worker", f"{waited} {hint}")
-            if reply := reply or await depot.read_note(self._id, REPLY):
+            if reply := reply or await blobs.read_note(self._id, REPLY):
                 return reply
             if self._call.repeatable or await self._is_claimed():
-                return (not self._trouble and await self._follow_the_pulse()) or await self._lost()
-        return await self._give_up("not_sent", f"No worker could start {self._tool}. {self._trouble}".strip())
+                return (not self._failure and await self._follow_heartbeats()) or await self._lost()
+        return await self._give_up("not_sent", f"No worker could start {self._tool}. {self._failure}".strip())
 
     async def _is_claimed(self) -> bool:
-        return not self._call.repeatable and await self._depot.read_note(self._id, CLAIM) is not None
+        return not self._call.repeatable and await self._blobs.read_note(self._id, CLAIM) is not None
 
     async def _start(self, *, anew: bool) -> None:
         settings, policy = self._link.settings, WorkflowIDConflictPolicy
@@ -124,9 +126,9 @@ class Delivery:
                     payloads = event.activity_task_completed_event_attributes.result.payloads
                     return str((await client.data_converter.decode(payloads))[0])
                 if event.event_type == EventType.EVENT_TYPE_ACTIVITY_TASK_FAILED:
-                    self._trouble = event.activity_task_failed_event_attributes.failure.message
+                    self._failure = event.activity_task_failed_event_attributes.failure.message
                     break
-                if event.event_type in _ENDED_WITHOUT_A_WORD:
+                if event.event_type in _ENDED_WITHOUT_RESULT:
                     break
         except RPCError as error:
             # A server that has lost its database does not know the workflow, or the place in its history.
@@ -146,48 +148,48 @@ class Delivery:
                 pause = max(FIRST_LOOK_SECONDS, (time.monotonic() - began) / 10) if running else RAREST_LOOK_SECONDS
                 pause = min(pause, RAREST_LOOK_SECONDS)
                 if running and running.heartbeat_details.payloads:
-                    self._hear(Beat.model_validate_json(running.heartbeat_details.payloads[0].data))
+                    self._on_heartbeat(Heartbeat.model_validate_json(running.heartbeat_details.payloads[0].data))
                 if not running and not await self._is_served():
                     self._tell(f"No worker is serving `{self._call.extension}`. Waiting for one.")
                     continue
             except Down:
                 with suppress(Unreachable):
-                    if reply := await self._depot.read_note(self._id, REPLY):
+                    if reply := await self._blobs.read_note(self._id, REPLY):
                         return reply
             served = time.monotonic()
         return None
 
-    async def _follow_the_pulse(self) -> str | None:
+    async def _follow_heartbeats(self) -> str | None:
         """Temporal has lost the worker, which may only mean that Temporal was away."""
         limit = self._link.settings.heartbeat_seconds
         last, heard = None, time.monotonic()
         while True:
             silent = time.monotonic() - heard > limit
-            if reply := await self._depot.read_note(self._id, REPLY):
+            if reply := await self._blobs.read_note(self._id, REPLY):
                 return reply
-            if (pulse := await self._depot.read_note(self._id, PULSE)) and pulse != last:
-                last, heard = pulse, time.monotonic()
-                self._hear(Beat.model_validate_json(pulse))
+            if (beat := await self._blobs.read_note(self._id, HEARTBEAT)) and beat != last:
+                last, heard = beat, time.monotonic()
+                self._on_heartbeat(Heartbeat.model_validate_json(beat))
             elif silent:
                 return None
             await asyncio.sleep(FIRST_LOOK_SECONDS / 2)
 
     async def _lost(self) -> ExecutionResult:
         # Should it turn up again, it must not go on beside a resend.
-        await self._depot.note(self._id, CALLED_OFF, "yes")
+        await self._blobs.note(self._id, CANCELLED, "yes")
         cause = f"The worker that had {self._tool} was lost."
-        if self._trouble:
-            cause = f"The worker that had {self._tool} gave it up. {self._trouble}"
+        if self._failure:
+            cause = f"The worker that had {self._tool} gave it up. {self._failure}"
         return ExecutionResult("unknown", error=cause, code="worker_lost")
 
     async def _give_up(self, code: str, cause: str) -> str | ExecutionResult:
         # Claiming the call here is what makes it certain that no worker has run it, or will.
-        if self._call.repeatable or await self._depot.note_once(self._id, CLAIM, "withdrawn"):
-            await call_off(self._link, self._depot, self._id)
+        if self._call.repeatable or await self._blobs.note_once(self._id, CLAIM, "withdrawn"):
+            await call_off(self._link, self._blobs, self._id)
             return ExecutionResult("failed", error=cause, code=code)
-        return await self._follow_the_pulse() or await self._lost()
+        return await self._follow_heartbeats() or await self._lost()
 
-    def _hear(self, beat: Beat) -> None:
+    def _on_heartbeat(self, beat: Heartbeat) -> None:
         if beat.progress:
             self._report(*beat.progress)
         if beat.question and beat.question not in self._questions:
@@ -202,17 +204,17 @@ class Delivery:
             self._call.on_progress(done, total, message)
 
     async def _pass_on(self, sha256: str) -> None:
-        depot, ask = self._depot, self._call.on_elicit
+        blobs, ask = self._blobs, self._call.on_elicit
         try:
-            if await depot.read_note(self._id, sha256) is None:
-                question = await depot.get(sha256, Question)
+            if await blobs.read_note(self._id, sha256) is None:
+                question = await blobs.get(sha256, Elicitation)
                 answer = await ask(question.message, question.form) if ask else None
-                await depot.note(self._id, sha256, json.dumps(answer))
+                await blobs.note(self._id, sha256, json.dumps(answer))
         except PawsError:
             del self._questions[sha256]  # the next heartbeat brings it up again
 
 
-async def call_off(link: Link, depot: BlobStore, call: str) -> None:
+async def call_off(link: Link, blobs: BlobStore, call: str) -> None:
     """Either way of telling the worker is enough, so neither holds up a cancellation for long."""
 
     async def cancel(client: Client) -> None:
@@ -223,7 +225,7 @@ async def call_off(link: Link, depot: BlobStore, call: str) -> None:
 
     with suppress(TimeoutError):
         async with asyncio.timeout(CALL_OFF_SECONDS):
-            await asyncio.gather(depot.note(call, CALLED_OFF, "yes"), link.once(cancel), return_exceptions=True)
+            await asyncio.gather(blobs.note(call, CANCELLED, "yes"), link.once(cancel), return_exceptions=True)
 
 
 async def _running_activity(client: Client, call: str) -> PendingActivityInfo | None:

@@ -14,14 +14,14 @@ from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.exceptions import ApplicationError
 
-from paws.client.observation import harmless
+from paws.client.observation import storable
 from paws.config.home import Home
 from paws.runtime.fleet.blob_store import BlobStore, Damaged
 from paws.runtime.fleet.delivery import Delivery, call_off
-from paws.runtime.fleet.inputs import Packing
+from paws.runtime.fleet.inputs import CallInputs
 from paws.runtime.fleet.link import RETRY_SECONDS, Down, Link
-from paws.runtime.fleet.messages import Offer, Reply, Request, Ticket
-from paws.runtime.fleet.outputs import Landing
+from paws.runtime.fleet.messages import CallReply, CallRequest, Offer, Ticket
+from paws.runtime.fleet.outputs import OutputWriter
 from paws.runtime.fleet.transfers import for_each
 from paws.runtime.fleet.workflows import DESCRIBE
 from paws.security.grants import grants_for
@@ -35,27 +35,29 @@ from paws_schemas.events import Payload
 
 ANSWER_TIMEOUT = timedelta(seconds=15)  # longer than the 10 s that a worker can hold a task when it dies
 POLLER_SECONDS = 2  # for a worker that has only just started to show up
-ROLL_CALL_SECONDS = 10  # for how long calls that wait take one answer to show that a worker is there
+PROBE_SECONDS = 10  # how long a worker's answer counts as proof that it is alive
 
 
 class NoWorker(ConfigError):
     pass
 
 
-class Dispatcher:
+class FleetClient:
+    """Sends calls to workers through Temporal, and moves their files through the blob store."""
+
     def __init__(self, settings: TemporalConfig, config: Config, home: Home, provider: Provider) -> None:
         self._settings, self._config, self._home, self._provider = settings, config, home, provider
         self._link = Link(settings, provider, quiet=True)
-        self._roll_calls: dict[str, tuple[float, bool]] = {}
-        self._calling_roll: dict[str, asyncio.Lock] = {}
+        self._probes: dict[str, tuple[float, bool]] = {}
+        self._probing: dict[str, asyncio.Lock] = {}
 
     @cached_property
-    def _depot(self) -> BlobStore:
+    def _blobs(self) -> BlobStore:
         return BlobStore(self._settings, self._provider)
 
     async def ask_for_offer(self, extension: str) -> Offer:
-        depot = self._depot
-        offer = await depot.get(await self._link.once(lambda client: self._ask(client, extension)), Offer)
+        blobs = self._blobs
+        offer = await blobs.get(await self._link.once(lambda client: self._ask(client, extension)), Offer)
         if self._config.mcp_servers[extension].access == "read-only":
             offer.spec = offer.spec.model_copy(update={"access": "read-only"})
         return offer
@@ -77,41 +79,41 @@ class Dispatcher:
             await asyncio.sleep(RETRY_SECONDS)
 
     async def pack(self, call: ToolCall, access: Access | None, *, approved: bool) -> Payload:
-        depot, grants = self._depot, grants_for(self._config.mcp_servers[call.extension], self._config)
+        blobs, grants = self._blobs, grants_for(self._config.mcp_servers[call.extension], self._config)
         places = Places(call.workspace, grants.read, grants.write, self._home.root)
         try:
-            packed = await asyncio.to_thread(Packing, call.arguments, places)
-            await for_each(packed.sources, lambda sha256: depot.upload(packed.sources[sha256], sha256))
+            inputs = await asyncio.to_thread(CallInputs, call.arguments, places)
+            await for_each(inputs.sources, lambda sha256: blobs.upload(inputs.sources[sha256], sha256))
         except OSError as error:
             message = f"{error.filename} cannot be sent to a worker: {error.strerror}."
             raise UsageError("file_unreadable", message, "Make it readable, and try again.") from None
-        request = Request(
+        request = CallRequest(
             call=f"{call.idempotency_key}.{secrets.token_hex(4)}",
             extension=call.extension,
             tool=call.tool,
-            arguments=packed.arguments,
+            arguments=inputs.arguments,
             idempotency_key=call.idempotency_key,
             repeatable=call.repeatable,
             timeout=call.timeout,
             access=access,
             approved=approved,
-            inputs=packed.tree,
-            borrowed=packed.borrowed,
+            inputs=inputs.tree,
+            borrowed=inputs.borrowed,
         )
         try:
-            return Ticket(call=request.call, request=await depot.put(request)).model_dump()
+            return Ticket(call=request.call, request=await blobs.put(request)).model_dump()
         except ValueError:
             raise UsageError("not_sent", "The arguments cannot be written as JSON in UTF-8.") from None
 
     async def deliver(self, receipt: Payload, call: ToolCall, *, resumed: bool) -> ExecutionResult:
-        depot, ticket = self._depot, Ticket.model_validate(receipt)
-        delivery = Delivery(self._link, depot, ticket, call, lambda: self._is_served(call.extension))
+        blobs, ticket = self._blobs, Ticket.model_validate(receipt)
+        delivery = Delivery(self._link, blobs, ticket, call, lambda: self._is_served(call.extension))
         outcome = await delivery.outcome(resumed=resumed)
         if isinstance(outcome, ExecutionResult):
             return outcome
         try:
-            request, reply = await asyncio.gather(depot.get(ticket.request, Request), depot.get(outcome, Reply))
-            result = await Landing(depot, request, reply, call.workspace, resumed=resumed).land()
+            request, reply = await asyncio.gather(blobs.get(ticket.request, CallRequest), blobs.get(outcome, CallReply))
+            result = await OutputWriter(blobs, request, reply, call.workspace, resumed=resumed).write()
         except (Damaged, UsageError, FileExistsError, NotADirectoryError) as error:
             cause = f"`{call.extension}.{call.tool}` ran, but its output cannot be taken in. {error}"
             return ExecutionResult("unknown", error=cause, code="unreadable_reply")
@@ -120,26 +122,26 @@ class Dispatcher:
                 f"What `{call.extension}.{call.tool}` made cannot be written to {call.workspace}: {error.strerror}."
             )
             raise StoreError("store_unwritable", message, "Free some space.") from None
-        value, words = harmless([result.value, result.error], self._provider.masker)
+        value, words = storable([result.value, result.error], self._provider.masker)
         return replace(result, value=value, error=words)
 
     async def call_off(self, receipt: Payload) -> None:
         try:
-            depot = self._depot
+            blobs = self._blobs
         except PawsError:
             return  # a configuration that has since been broken must not keep a run from ending
-        await call_off(self._link, depot, receipt["call"])
+        await call_off(self._link, blobs, receipt["call"])
 
     async def _is_served(self, extension: str) -> bool:
         """Temporal goes on listing a worker for minutes after its death, so one has to answer."""
-        async with self._calling_roll.setdefault(extension, asyncio.Lock()):
-            until, served = self._roll_calls.get(extension, (0.0, False))
+        async with self._probing.setdefault(extension, asyncio.Lock()):
+            until, served = self._probes.get(extension, (0.0, False))
             if time.monotonic() >= until:
                 try:
                     served = bool(await self._link.once(lambda client: self._ask(client, extension)))
                 except ConfigError:
                     served = False
-                self._roll_calls[extension] = (time.monotonic() + ROLL_CALL_SECONDS, served)
+                self._probes[extension] = (time.monotonic() + PROBE_SECONDS, served)
             return served
 
     async def _ask(self, client: Client, extension: str) -> str:

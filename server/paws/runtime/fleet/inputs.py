@@ -21,8 +21,8 @@ _MENTION = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.\w{1,5}\b")
 _ROOTED_MENTION = re.compile(rf"(?<={ROOT}/)[^\"'<>()\n]{{1,300}}")
 
 
-class Packing:
-    """Blocks. Raises OSError where a file cannot be read."""
+class CallInputs:
+    """A call's arguments made portable, and the files that they name. Blocks, and may raise OSError."""
 
     def __init__(self, arguments: dict[str, Any], places: Places) -> None:
         self._places, self._workspace = places, places.workspace

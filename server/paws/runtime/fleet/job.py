@@ -1,8 +1,8 @@
 """One call on a worker.
 
 A call that is not safe to repeat runs only on the worker that wrote its claim, which is written at the last moment.
-When Temporal gives up on this worker, as it does after an outage of its own, the call goes on: its pulse and its reply
-reach PAWS through the store.
+When Temporal gives up on this worker, as it does after an outage of its own, the call goes on: its heartbeats and its
+reply reach PAWS through the store.
 """
 
 import asyncio
@@ -17,10 +17,10 @@ from typing import Any, TypeVar
 
 from temporalio import activity
 
-from paws.runtime.fleet.blob_store import CALLED_OFF, CLAIM, PULSE, REPLY, BlobStore, Unreachable
+from paws.runtime.fleet.blob_store import CANCELLED, CLAIM, HEARTBEAT, REPLY, BlobStore, Unreachable
 from paws.runtime.fleet.cache import Cache
-from paws.runtime.fleet.messages import Beat, Question, Reply, Request, Ticket
-from paws.runtime.fleet.paths import portable, settled
+from paws.runtime.fleet.messages import CallReply, CallRequest, Elicitation, Heartbeat, Ticket
+from paws.runtime.fleet.paths import localized, portable
 from paws.runtime.fleet.scratch import Scratch
 from paws.runtime.setup import Setup
 from paws.security.security import verify_entitlements
@@ -38,11 +38,11 @@ STORE_RETRY_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Bench:
+class WorkerContext:
     """What all the calls on one worker share."""
 
     setup: Setup
-    depot: BlobStore
+    blobs: BlobStore
     cache: Cache
     scratch_prefix: Path
     stopping: asyncio.Event
@@ -51,17 +51,19 @@ class Bench:
 
 
 class Job:
-    def __init__(self, bench: Bench, extension: str, ticket: Ticket, heartbeat_seconds: float) -> None:
-        self._bench, self._extension, self._ticket = bench, extension, ticket
-        self._setup, self._depot = bench.setup, bench.depot
+    """Runs one call on a worker, and sends heartbeats until it ends."""
+
+    def __init__(self, context: WorkerContext, extension: str, ticket: Ticket, heartbeat_seconds: float) -> None:
+        self._context, self._extension, self._ticket = context, extension, ticket
+        self._setup, self._blobs = context.setup, context.blobs
         self._gap = heartbeat_seconds / BEATS_IN_A_TIMEOUT
-        self._beat = Beat()
+        self._beat = Heartbeat()
         self._token = secrets.token_hex(8)
 
     async def run(self) -> str:
         """The hash of the reply. Empty where the call is another worker's, or nobody wants it any more."""
         work = asyncio.create_task(self._work())
-        ends = [work, asyncio.create_task(self._pulse()), asyncio.create_task(self._bench.stopping.wait())]
+        ends = [work, asyncio.create_task(self._send_heartbeats()), asyncio.create_task(self._context.stopping.wait())]
         try:
             while True:
                 try:
@@ -73,7 +75,7 @@ class Job:
                 if any(end.done() for end in ends):
                     break
                 activity.heartbeat(self._beat.model_dump(mode="json"))
-            if self._bench.stopping.is_set() and not work.done():
+            if self._context.stopping.is_set() and not work.done():
                 raise PawsError("worker_stopped", "The worker was stopped.")
             return work.result() if work.done() else ""
         finally:
@@ -81,50 +83,50 @@ class Job:
                 end.cancel()
             await asyncio.gather(*ends, return_exceptions=True)
 
-    async def _pulse(self) -> None:
-        """Ends when the call has been called off."""
+    async def _send_heartbeats(self) -> None:
+        """Ends when the call has been cancelled."""
         call = self._ticket.call
         while True:
             await asyncio.sleep(self._gap)
             self._beat.count += 1
             with suppress(Unreachable):
-                await self._depot.note(call, PULSE, self._beat.model_dump_json())
-                if await self._depot.read_note(call, CALLED_OFF):
+                await self._blobs.note(call, HEARTBEAT, self._beat.model_dump_json())
+                if await self._blobs.read_note(call, CANCELLED):
                     return
 
     async def _work(self) -> str:
-        depot, call = self._depot, self._ticket.call
-        earlier, called_off, request = await asyncio.gather(
-            depot.read_note(call, REPLY), depot.read_note(call, CALLED_OFF), depot.get(self._ticket.request, Request)
+        blobs, call = self._blobs, self._ticket.call
+        earlier, cancelled, request = await asyncio.gather(
+            blobs.read_note(call, REPLY), blobs.read_note(call, CANCELLED), blobs.get(self._ticket.request, CallRequest)
         )
-        if earlier or called_off:
+        if earlier or cancelled:
             return earlier or ""
         if (request.call, request.extension) != (call, self._extension):
             raise UsageError("fleet_mismatch", "The request in the store belongs to another call.")
-        folder = Path(f"{self._bench.scratch_prefix}{self._token}")
-        scratch = Scratch(folder, request.inputs, depot, self._bench.cache, self._setup.masker)
+        folder = Path(f"{self._context.scratch_prefix}{self._token}")
+        scratch = Scratch(folder, request.inputs, blobs, self._context.cache, self._setup.masker)
         try:
             reply = await self._perform(request, scratch)
             if reply is None:
                 return ""
             logger.info("%s.%s (%s): %s", request.extension, request.tool, call, reply.result.outcome)
-            sha256 = await self._insisting(lambda: depot.put(reply))
-            await self._insisting(lambda: depot.note_once(call, REPLY, sha256))
+            sha256 = await self._retrying(lambda: blobs.put(reply))
+            await self._retrying(lambda: blobs.note_once(call, REPLY, sha256))
             return sha256
         finally:
             await self._setup.client.release_run(folder)
             await asyncio.to_thread(scratch.clear)
             if request.inputs.files or scratch.has_sent:
-                await asyncio.to_thread(self._bench.cache.trim)
+                await asyncio.to_thread(self._context.cache.trim)
 
-    async def _perform(self, request: Request, scratch: Scratch) -> Reply | None:
+    async def _perform(self, request: CallRequest, scratch: Scratch) -> CallReply | None:
         """Whatever this raises, the tool has not been called, and another worker may try."""
         client = self._setup.client
         await scratch.fill()
-        arguments = settled(request.arguments, scratch.folder)
+        arguments = localized(request.arguments, scratch.folder)
         if refusal := self._refusal(request, arguments, scratch.folder):
             result = ExecutionResult("failed", error=portable(refusal, scratch.folder), code="refused")
-            return Reply(result=result) if await self._claim(request) else None
+            return CallReply(result=result) if await self._claim(request) else None
         call = ToolCall(
             request.extension,
             request.tool,
@@ -146,21 +148,21 @@ class Job:
         value, error = portable([result.value, self._setup.masker.text(result.error)], scratch.folder)
         result = replace(result, value=value, error=error)
         if result.outcome == "unknown":
-            return Reply(result=result)
+            return CallReply(result=result)
         try:
-            made, removed = await self._insisting(scratch.collect)
+            made, removed = await self._retrying(scratch.collect)
         except (OSError, PawsError) as fault:
             cause = f"`{request.extension}.{request.tool}` ran, but its files could not be sent back: {fault}"
             told = portable(self._setup.masker.text(cause), scratch.folder)
-            return Reply(result=ExecutionResult("unknown", error=told, code="unreadable_reply"))
-        return Reply(result=result, made=made, removed=removed)
+            return CallReply(result=ExecutionResult("unknown", error=told, code="unreadable_reply"))
+        return CallReply(result=result, made=made, removed=removed)
 
-    async def _claim(self, request: Request) -> bool:
-        return request.repeatable or await self._depot.note_once(request.call, CLAIM, self._token)
+    async def _claim(self, request: CallRequest) -> bool:
+        return request.repeatable or await self._blobs.note_once(request.call, CLAIM, self._token)
 
-    def _refusal(self, request: Request, arguments: dict[str, Any], workspace: Path) -> str:
+    def _refusal(self, request: CallRequest, arguments: dict[str, Any], workspace: Path) -> str:
         setup, name = self._setup, request.extension
-        tool = self._bench.tools[name].get(request.tool)
+        tool = self._context.tools[name].get(request.tool)
         if tool is None:
             return f"`{name}` has no tool `{request.tool}` on the worker that took the call. Set all workers up alike."
         server = setup.client.servers[name]
@@ -181,7 +183,7 @@ class Job:
             return f"On the worker, {entitlement.reason} Nobody was asked: add that pattern where PAWS runs too."
         return ""
 
-    async def _insisting(self, work: Callable[[], Awaitable[T]]) -> T:
+    async def _retrying(self, work: Callable[[], Awaitable[T]]) -> T:
         """Once the tool has run, its work is not thrown away because the store is down."""
         while True:
             try:
@@ -194,10 +196,10 @@ class Job:
         self._beat.progress = (done, total, message and message[:200])
 
     async def _ask(self, message: str, form: dict[str, Any]) -> dict[str, Any] | None:
-        question = Question(id=secrets.token_hex(8), message=message, form=form)
-        sha256 = self._beat.question = await self._insisting(lambda: self._depot.put(question))
+        question = Elicitation(id=secrets.token_hex(8), message=message, form=form)
+        sha256 = self._beat.question = await self._retrying(lambda: self._blobs.put(question))
         try:
-            while not (answer := await self._insisting(lambda: self._depot.read_note(self._ticket.call, sha256))):
+            while not (answer := await self._retrying(lambda: self._blobs.read_note(self._ticket.call, sha256))):
                 await asyncio.sleep(BEAT_SECONDS)
         finally:
             self._beat.question = None

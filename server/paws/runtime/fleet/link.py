@@ -36,6 +36,8 @@ class Down(PawsError):
 
 
 class Link:
+    """One Temporal client, connected on first use."""
+
     def __init__(self, settings: TemporalConfig, provider: Provider, *, quiet: bool) -> None:
         self.settings, self._provider, self._quiet = settings, provider, quiet
         self._client: Client | None = None

@@ -1,4 +1,4 @@
-"""What PAWS and its workers tell each other. Only `Ticket` and `Beat` pass through Temporal."""
+"""What PAWS and its workers tell each other. Only `Ticket` and `Heartbeat` pass through Temporal."""
 
 from typing import Annotated, Any, Literal
 
@@ -16,13 +16,13 @@ class Ticket(BaseModel):
     request: Hash
 
 
-class Beat(BaseModel):
+class Heartbeat(BaseModel):
     count: int = 0
     progress: tuple[float, float | None, str | None] | None = None
     question: Hash | None = None
 
 
-class Question(BaseModel):
+class Elicitation(BaseModel):
     id: str
     message: str
     form: dict[str, Any]
@@ -35,7 +35,7 @@ class Tree(BaseModel):
     folders: set[str] = Field(default_factory=set)
 
 
-class Request(BaseModel):
+class CallRequest(BaseModel):
     version: Literal[1] = 1
     call: str
     extension: str
@@ -52,7 +52,7 @@ class Request(BaseModel):
     """Where those inputs came from that lie outside the workspace."""
 
 
-class Reply(BaseModel):
+class CallReply(BaseModel):
     version: Literal[1] = 1
     result: ExecutionResult
     made: Tree = Field(default_factory=Tree)

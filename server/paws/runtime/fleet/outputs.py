@@ -1,7 +1,7 @@
 """Brings what a call made into the run's workspace.
 
 A file is replaced or removed only if the tool was given it and it has not changed here since. Any other file that is
-in the way stays, and the new one takes the next free name. Landing a reply twice changes nothing.
+in the way stays, and the new one takes the next free name. Writing a reply twice changes nothing.
 """
 
 import asyncio
@@ -13,21 +13,23 @@ from itertools import count
 from pathlib import Path
 
 from paws.runtime.fleet.blob_store import BlobStore
-from paws.runtime.fleet.messages import Reply, Request
-from paws.runtime.fleet.paths import ROOT, hash_file, inside, map_texts, renamed, settled
+from paws.runtime.fleet.messages import CallReply, CallRequest
+from paws.runtime.fleet.paths import ROOT, hash_file, inside, localized, map_texts, renamed
 from paws.runtime.fleet.transfers import for_each
 from paws.state.workspace import engine_folder
 from paws_common.places import Places, replacing, sync_folder
 from paws_schemas.calls import ExecutionResult
 
 
-class Landing:
-    def __init__(self, depot: BlobStore, request: Request, reply: Reply, workspace: Path, *, resumed: bool) -> None:
-        self._depot, self._request, self._reply = depot, request, reply
+class OutputWriter:
+    def __init__(
+        self, blobs: BlobStore, request: CallRequest, reply: CallReply, workspace: Path, *, resumed: bool
+    ) -> None:
+        self._blobs, self._request, self._reply = blobs, request, reply
         self._workspace, self._resumed = workspace, resumed
         self._names: dict[str, str] = {}
 
-    async def land(self) -> ExecutionResult:
+    async def write(self) -> ExecutionResult:
         """Raises UsageError, before anything is written, if a name leads out of the workspace."""
         reply = self._reply
         names = (*reply.made.files, *reply.made.folders, *reply.removed)
@@ -36,7 +38,7 @@ class Landing:
             await for_each(enumerate(reply.made.files), lambda pair: self._fetch(*pair, paths[pair[1]]))
             await asyncio.to_thread(self._tidy, paths)
         told = renamed([reply.result.value, reply.result.error], self._names)
-        value, error = settled(map_texts(told, self._give_back), self._workspace)
+        value, error = localized(map_texts(told, self._give_back), self._workspace)
         return replace(reply.result, value=value, error=error)
 
     async def _fetch(self, number: int, name: str, path: Path) -> None:
@@ -44,7 +46,7 @@ class Landing:
         draft = await asyncio.to_thread(engine_folder, self._workspace) / f"{self._request.call}-{number}.part"
         draft.unlink(missing_ok=True)
         try:
-            await self._depot.download(sha256, draft, name)
+            await self._blobs.download(sha256, draft, name)
             final = await asyncio.to_thread(self._place, draft, name, path)
         finally:
             draft.unlink(missing_ok=True)

@@ -34,7 +34,7 @@ def portable(value: Any, workspace: Path) -> Any:
     return map_texts(value, change)
 
 
-def settled(value: Any, workspace: Path) -> Any:
+def localized(value: Any, workspace: Path) -> Any:
     """The reverse of `portable`, for another workspace."""
 
     def change(text: str) -> str:

@@ -18,9 +18,9 @@ LARGEST_MASKED_BYTES = 64 << 20
 
 
 class Scratch:
-    def __init__(self, folder: Path, inputs: Tree, depot: BlobStore, cache: Cache, masker: Masker) -> None:
+    def __init__(self, folder: Path, inputs: Tree, blobs: BlobStore, cache: Cache, masker: Masker) -> None:
         self.folder, self._inputs = folder, inputs
-        self._depot, self._cache, self._masker = depot, cache, masker
+        self._blobs, self._cache, self._masker = blobs, cache, masker
         self.has_sent = False
 
     async def fill(self) -> None:
@@ -42,11 +42,11 @@ class Scratch:
         sha256, target = self._inputs.files[name], inside(self.folder, name)
         target.parent.mkdir(parents=True, exist_ok=True)
         if not await asyncio.to_thread(self._cache.copy_out, sha256, target):
-            await self._depot.download(sha256, target, name)
+            await self._blobs.download(sha256, target, name)
             await asyncio.to_thread(self._cache.keep, sha256, target)
 
     async def _send(self, sha256: str, path: Path) -> None:
-        await self._depot.upload(path, sha256)
+        await self._blobs.upload(path, sha256)
         self.has_sent = True
         await asyncio.to_thread(self._cache.keep, sha256, path)
 

@@ -17,7 +17,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from paws.config.home import Home
 from paws.runtime.fleet.blob_store import BlobStore
 from paws.runtime.fleet.cache import Cache
-from paws.runtime.fleet.job import BEAT_SECONDS, Bench, Job
+from paws.runtime.fleet.job import BEAT_SECONDS, Job, WorkerContext
 from paws.runtime.fleet.link import Link
 from paws.runtime.fleet.messages import Offer, Ticket
 from paws.runtime.fleet.workflows import CALL, DESCRIBE, LONGEST_CALL, CallWorkflow, DescribeWorkflow
@@ -43,10 +43,10 @@ async def serve(
     """`leaving` means to take no more calls and finish those in hand; `stopping`, to give those up too."""
     home = setup.home
     await asyncio.to_thread(_clear_leftovers, home)
-    depot = BlobStore(settings, setup.provider)
+    blobs = BlobStore(settings, setup.provider)
     cache = Cache(home.cache / "fleet", settings.cache_mb << 20)
-    bench = Bench(setup, depot, cache, home.workspaces / f"{SCRATCH_PREFIX}{owner.token}.", stopping)
-    preparing = asyncio.create_task(_prepare(bench, names))
+    context = WorkerContext(setup, blobs, cache, home.workspaces / f"{SCRATCH_PREFIX}{owner.token}.", stopping)
+    preparing = asyncio.create_task(_prepare(context, names))
     left = asyncio.create_task(leaving.wait())
     try:
         await asyncio.wait([preparing, left], return_when="FIRST_COMPLETED")
@@ -67,16 +67,16 @@ async def serve(
         left.cancel()
 
 
-async def _prepare(bench: Bench, names: Collection[str]) -> list[Worker]:
-    setup = bench.setup
+async def _prepare(context: WorkerContext, names: Collection[str]) -> list[Worker]:
+    setup = context.setup
     for name in names:
         if name not in setup.client.servers:
             hint = nearest(name, setup.client.servers) or f"Add it to mcpServers in {setup.home.config}."
             raise UsageError("unknown_extension", f"There is no extension `{name}` on this machine.", hint)
-    for offer in await asyncio.gather(*(_offer(bench, name) for name in names)):
+    for offer in await asyncio.gather(*(_offer(context, name) for name in names)):
         for warning in offer.spec.warnings:
             logger.warning("%s", warning)
-    await bench.depot.prove()
+    await context.blobs.prove()
     link = Link(setup.temporal, setup.provider, quiet=False)
 
     async def greet(client: Client) -> Client:
@@ -84,31 +84,31 @@ async def _prepare(bench: Bench, names: Collection[str]) -> list[Worker]:
         return client
 
     client = await link.patiently(greet, logger.warning)
-    return [_worker(bench, client, link.queue(name), name) for name in names]
+    return [_worker(context, client, link.queue(name), name) for name in names]
 
 
-async def _offer(bench: Bench, name: str) -> Offer:
-    client = bench.setup.client
+async def _offer(context: WorkerContext, name: str) -> Offer:
+    client = context.setup.client
     spec = (await client.discover_tools([name])).extensions[name]
     if spec.tools is None:
         raise ConfigError("extension_unavailable", spec.problem or "", spec.remedy or "")
-    bench.tools[name] = spec.tools
+    context.tools[name] = spec.tools
     return Offer(spec=spec, approve=client.servers[name].approve)
 
 
-def _worker(bench: Bench, client: Client, queue: str, name: str) -> Worker:
+def _worker(context: WorkerContext, client: Client, queue: str, name: str) -> Worker:
     def told(error: Exception) -> ApplicationError:
         """It goes into Temporal's history, so it is masked and has no cause attached."""
-        message = bench.setup.masker.text(str(error) if isinstance(error, PawsError | OSError) else repr(error))
+        message = context.setup.masker.text(str(error) if isinstance(error, PawsError | OSError) else repr(error))
         logger.warning("%s: %s", name, message)
         return ApplicationError(message[:1000], category=ApplicationErrorCategory.BENIGN)
 
     @activity.defn(name=CALL)
     async def call(ticket: dict[str, Any]) -> str:
         timeout = activity.info().heartbeat_timeout
-        seconds = timeout.total_seconds() if timeout else bench.setup.temporal.heartbeat_seconds
+        seconds = timeout.total_seconds() if timeout else context.setup.temporal.heartbeat_seconds
         try:
-            return await Job(bench, name, Ticket.model_validate(ticket), seconds).run()
+            return await Job(context, name, Ticket.model_validate(ticket), seconds).run()
         except Exception as error:
             failure = told(error)
         raise failure
@@ -116,7 +116,7 @@ def _worker(bench: Bench, client: Client, queue: str, name: str) -> Worker:
     @activity.defn(name=DESCRIBE)
     async def describe() -> str:
         try:
-            return await bench.depot.put(await _offer(bench, name))
+            return await context.blobs.put(await _offer(context, name))
         except Exception as error:
             failure = told(error)
         raise failure
@@ -130,7 +130,7 @@ def _worker(bench: Bench, client: Client, queue: str, name: str) -> Worker:
         # A cached workflow is tied to its worker, and would wait for one that has died.
         max_cached_workflows=0,
         # It asks for a call only while it has a free place, so none waits here that another worker could run.
-        max_concurrent_activities=bench.setup.client.servers[name].max_concurrent or os.cpu_count() or 1,
+        max_concurrent_activities=context.setup.client.servers[name].max_concurrent or os.cpu_count() or 1,
         disable_eager_activity_execution=True,
         max_heartbeat_throttle_interval=timedelta(seconds=BEAT_SECONDS),
         graceful_shutdown_timeout=LONGEST_CALL,

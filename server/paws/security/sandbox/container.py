@@ -7,7 +7,7 @@ from pathlib import Path
 
 from paws.security.sandbox.bubblewrap import HOME
 from paws.security.sandbox.paths import covered
-from paws.security.sandbox.view import Request, View
+from paws.security.sandbox.view import LaunchRequest, View
 from paws_schemas.errors import ConfigError
 
 ENGINES = ("docker", "podman")
@@ -15,7 +15,7 @@ MOST_PROCESSES = 512
 MOST_CORES = 4
 
 
-def find_engine(request: Request) -> str:
+def find_engine(request: LaunchRequest) -> str:
     image = request.server.image
     if not image or image.startswith("-"):
         raise ConfigError(
@@ -33,7 +33,7 @@ def find_engine(request: Request) -> str:
     )
 
 
-def wrap(engine: str, request: Request, view: View, memory_mb: int) -> list[str]:
+def wrap(engine: str, request: LaunchRequest, view: View, memory_mb: int) -> list[str]:
     server = request.server
     arguments = [engine, "run", "--rm", "--interactive", "--init", "--read-only", "--tmpfs=/tmp", "--cap-drop=ALL"]
     arguments += ["--security-opt=no-new-privileges", f"--memory={memory_mb}m", f"--memory-swap={memory_mb}m"]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from paws.security.grants import OPTION_PREFIX, starting_folder
 from paws.security.sandbox import bubblewrap, container, landlock, launcher, seatbelt
-from paws.security.sandbox.view import Request, build_view, working_folder
+from paws.security.sandbox.view import LaunchRequest, build_view, working_folder
 from paws_schemas.config import ServerConfig
 from paws_schemas.errors import ConfigError
 
@@ -37,7 +37,7 @@ def is_confined(server: ServerConfig) -> bool:
     return not _starts_a_container(server) and available_sandbox() is not None
 
 
-def prepare_launch(request: Request) -> Launch:
+def prepare_launch(request: LaunchRequest) -> Launch:
     request.home.prepare()
     try:
         return _in_a_container(request) if request.server.sandbox == "container" else _on_this_machine(request)
@@ -49,14 +49,14 @@ def prepare_launch(request: Request) -> Launch:
         ) from error
 
 
-def _in_a_container(request: Request) -> Launch:
+def _in_a_container(request: LaunchRequest) -> Launch:
     engine, view = container.find_engine(request), build_view(request, "container")
     command = container.wrap(engine, request, view, request.server.memory_mb or DEFAULT_MEMORY_MB)
     reaching_the_engine = {name: value for name, value in os.environ.items() if name.startswith(("DOCKER_", "XDG_"))}
     return Launch(command, reaching_the_engine | request.env, None, "container", " ".join(view.warnings) or None)
 
 
-def _on_this_machine(request: Request) -> Launch:
+def _on_this_machine(request: LaunchRequest) -> Launch:
     server, start = request.server, starting_folder(request.server)
     if start and not start.is_dir():
         raise ConfigError(
@@ -84,7 +84,7 @@ def _on_this_machine(request: Request) -> Launch:
     return Launch(command, env, str(view.cwd or view.home), sandbox, " ".join(warnings) or None)
 
 
-def _unconfined(request: Request) -> Launch:
+def _unconfined(request: LaunchRequest) -> Launch:
     name, server = request.name, request.server
     command, folder = _limited(server, request.command), working_folder(request)
     cwd = str(folder) if folder else None
@@ -103,7 +103,7 @@ def _unconfined(request: Request) -> Launch:
 
 
 def _starts_a_container(server: ServerConfig) -> bool:
-    """To hand it the engine's socket would be to hand it the machine, so no sandbox around it would be true."""
+    """Access to the container engine's socket is access to the whole machine, so a sandbox would protect nothing."""
     return Path(server.command or "").stem in container.ENGINES
 
 

@@ -35,7 +35,7 @@ _SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "CLASSPATH")
 
 
 @dataclass(frozen=True)
-class Request:
+class LaunchRequest:
     name: str
     server: ServerConfig
     command: list[str]
@@ -71,7 +71,7 @@ class View:
         return {"HOME": str(home), "TMPDIR": str(temporary)} | self.env
 
 
-def build_view(request: Request, sandbox: str) -> View:
+def build_view(request: LaunchRequest, sandbox: str) -> View:
     server, root = request.server, real(request.home.root)
     grants = grants_for(server, request.config)
     env = {
@@ -118,7 +118,7 @@ def build_view(request: Request, sandbox: str) -> View:
     )
 
 
-def working_folder(request: Request) -> Path | None:
+def working_folder(request: LaunchRequest) -> Path | None:
     """Its run's folder, unless the command loads code or settings from where it starts: plans write there."""
     if chosen := starting_folder(request.server):
         return chosen
@@ -128,7 +128,7 @@ def working_folder(request: Request) -> Path | None:
     return None if is_runner or {"-m", "-c"}.intersection(request.command) else request.workspace
 
 
-def _installation(request: Request, grants: Grants, env: dict[str, str], write: list[Path]) -> Installation:
+def _installation(request: LaunchRequest, grants: Grants, env: dict[str, str], write: list[Path]) -> Installation:
     found = Installation(env, real(request.home.root), [real(path) for path in write])
     for program in (request.command[0], *COMMON_HELPERS, *map(str, grants.programs)):
         found.add_program(program)
@@ -163,7 +163,7 @@ def _place_for(named: Path, root: Path) -> Path | None:
     return named
 
 
-def _private_folders(request: Request, sandbox: str) -> tuple[Path, Path]:
+def _private_folders(request: LaunchRequest, sandbox: str) -> tuple[Path, Path]:
     plain = re.sub(r"[^a-z0-9_-]", "_", request.name)[:60]
     if plain != request.name:
         plain += "." + hashlib.sha256(request.name.encode("utf-8", "replace")).hexdigest()[:12]
@@ -181,7 +181,7 @@ def _private_folders(request: Request, sandbox: str) -> tuple[Path, Path]:
     return home, temporary
 
 
-def _database_warnings(request: Request, grants: Grants, write: list[Path]) -> list[str]:
+def _database_warnings(request: LaunchRequest, grants: Grants, write: list[Path]) -> list[str]:
     return [
         f"{request.name} cannot write a journal beside {path}. Move the database to a folder of its own."
         for path in grants.named
@@ -189,7 +189,7 @@ def _database_warnings(request: Request, grants: Grants, write: list[Path]) -> l
     ]
 
 
-def _env_warnings(request: Request, shown: list[Path], closed: list[Path]) -> list[str]:
+def _env_warnings(request: LaunchRequest, shown: list[Path], closed: list[Path]) -> list[str]:
     """The value is left out of the warning, since it may have come from the vault."""
     return [
         f"The sandbox hides the path in {request.name}'s {name}. Add it to mcpServers.{request.name}.folders."
@@ -208,7 +208,7 @@ def _is_own_to_paws(path: Path, root: Path) -> bool:
 
 
 def _outside(root: Path, paths: Iterable[Path]) -> list[Path]:
-    """The whole disk stands for its folders, since the kernel's own are never handed over."""
+    """A grant of the whole disk becomes its top-level folders, without the kernel's own such as /proc."""
     spread = (part for path in paths for part in (path.iterdir() if path == path.parent else [path]))
     return [path for path in spread if not inside(real(path), root)]
 

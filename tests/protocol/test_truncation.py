@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from paws.config.home import Home
-from paws.service.truncation import fit, fit_error
+from paws.service.truncation import truncate_error, truncate_reply
 from paws_schemas import replies
 from paws_schemas.diagnostics import Diagnostic, PlanError
 from paws_schemas.errors import UsageError
@@ -54,11 +54,11 @@ def shapes(letter):
 @LETTERS
 def test_huge_results_are_cut_and_offered_whole(tmp_path, letter):
     for value in shapes(letter):
-        data = sent(fit(status_of(tmp_path, results={"big": value, "small": 7}), Home(tmp_path)))
+        data = sent(truncate_reply(status_of(tmp_path, results={"big": value, "small": 7}), Home(tmp_path)))
         assert data["results"]["small"] == 7
         assert Path(data["cut"][0]["file"]).stat().st_size > 50_000
-    sent(fit(status_of(tmp_path, results={f"r{n}": letter * 99 for n in range(3000)}), Home(tmp_path)))
-    sent(fit(status_of(tmp_path, results={"brief": letter * 99_999}), Home(tmp_path)))
+    sent(truncate_reply(status_of(tmp_path, results={f"r{n}": letter * 99 for n in range(3000)}), Home(tmp_path)))
+    sent(truncate_reply(status_of(tmp_path, results={"brief": letter * 99_999}), Home(tmp_path)))
 
 
 @LETTERS
@@ -74,7 +74,7 @@ def test_a_status_full_of_everything_keeps_its_first_question_and_event(tmp_path
         error=replies.RunError(code="c", message=text),
         warnings=[text] * 300,
     )
-    fitted = replies.RunStatus(**sent(fit(status, Home(tmp_path))))
+    fitted = replies.RunStatus(**sent(truncate_reply(status, Home(tmp_path))))
     assert (fitted.questions[0].question_id, fitted.questions[0].options) == ("q0", ["approve", "reject"])
     assert fitted.events[0].seq == 1 and f"after_event={fitted.events[-1].seq}" in fitted.next
 
@@ -82,17 +82,20 @@ def test_a_status_full_of_everything_keeps_its_first_question_and_event(tmp_path
 def test_a_brief_of_the_usual_size_survives_beside_other_questions(tmp_path):
     brief = "A line of the brief.\n" * 750
     asked = [*questions(1, "Write it.", {"brief": brief}), *questions(20, "Go?" * 100, {})]
-    assert sent(fit(status_of(tmp_path, questions=asked), Home(tmp_path)))["questions"][0]["details"]["brief"] == brief
+    assert (
+        sent(truncate_reply(status_of(tmp_path, questions=asked), Home(tmp_path)))["questions"][0]["details"]["brief"]
+        == brief
+    )
 
 
 @LETTERS
 @pytest.mark.parametrize(("count", "length"), [(5000, 50), (1, 90_000)])
-def test_plans_and_errors_fit_with_the_error_first(tmp_path, letter, count, length):
+def test_plans_and_errors_truncate_with_the_error_first(tmp_path, letter, count, length):
     found, long = diagnostics(count, letter * length), letter * 90_000
     reply = replies.PlanReply(status="invalid", plan_id="plan-1", aol=long, brief=long, diagnostics=found, next="Mend.")
-    for data in (fit(reply, Home(tmp_path)), fit_error(PlanError(found))):
+    for data in (truncate_reply(reply, Home(tmp_path)), truncate_error(PlanError(found))):
         assert sent(data)["diagnostics"][0]["severity"] == "error"
-    assert sent(fit_error(UsageError("bad", long, long)))["error"]["code"] == "bad"
+    assert sent(truncate_error(UsageError("bad", long, long)))["error"]["code"] == "bad"
 
 
 @LETTERS
@@ -104,11 +107,11 @@ def test_lists_of_extensions_and_runs_fit(tmp_path, letter, count):
     hints = {"read_only": True, "safe_to_repeat": True, "input_schema": schema, "output_schema": schema}
     tools = [replies.ToolListing(name="e.t", description=text, **hints)] * min(count, 30)
     listing = replies.ExtensionList(extensions=[extension] * count, tools=tools, warnings=[text] * 9, next="Use them.")
-    fitted = replies.ExtensionList(**sent(fit(listing, Home(tmp_path))))
+    fitted = replies.ExtensionList(**sent(truncate_reply(listing, Home(tmp_path))))
     assert fitted.tools[0].name == "e.t" and fitted.extensions[0].name == "e"
     facts = {"state": "failed", "progress": replies.Progress(), "open_questions": 0, "created": "t"}
     runs = replies.RunList(runs=[replies.RunSummary(run_id="r", title=letter * 80, **facts)] * count, next="Look.")
-    assert sent(fit(runs, Home(tmp_path)))["runs"]
+    assert sent(truncate_reply(runs, Home(tmp_path)))["runs"]
 
 
 async def test_the_status_of_a_five_megabyte_result_is_a_few_kilobytes(engine, connect):

@@ -5,16 +5,21 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from paws.config.home import Home
-from paws.fronts.web.access import one_time_address
 from paws.runtime.detached import start_detached
 from paws.runtime.ownership import is_held
+from paws.security.private_files import write_private
+from paws.service.page_access import one_time_address
 
 START_SECONDS = 20  # for a page that was started to listen
 LAUNCH_SECONDS = 3  # for a browser's launcher to fail; one that is still running has become the browser
+LOCK_SECONDS = 0.3  # for a process that is only looking at the lock to let go
 _LAUNCHER = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"
 
 
@@ -54,6 +59,23 @@ def running_page(home: Home) -> str | None:
         if is_held(page_lock(home)) and psutil.pid_exists(int(pid)):
             return base
     return None
+
+
+@asynccontextmanager
+async def announced(home: Home, base: str) -> AsyncIterator[bool]:
+    """Let `open_page` find this page. False if it finds another already."""
+    lock = FileLock(page_lock(home), thread_local=False)
+    with suppress(Timeout):
+        await asyncio.to_thread(lock.acquire, LOCK_SECONDS)
+    if not lock.is_locked:
+        yield False
+        return
+    try:
+        write_private(address_file(home), f"{os.getpid()} {base}".encode())
+        yield True
+    finally:
+        address_file(home).unlink(missing_ok=True)
+        lock.release()
 
 
 async def open_browser(address: str) -> bool:
