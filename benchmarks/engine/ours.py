@@ -59,7 +59,7 @@ async def answer_in_process(service: Service) -> None:
 
     async with service.setup() as setup:
         await setup.catalog(["echo"])
-        await setup.hang_up()
+        await setup.close_unused()
         line, mask = Line(), setup.masker.value
 
         async def reserve(extension: str, workspace: Path) -> Any:

@@ -13,13 +13,13 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from paws_schemas.calls import ENGINE_FOLDER
 from paws_schemas.errors import ConfigError, UsageError
 
 WORKSPACE_ENV = "PAWS_WORKSPACE"
 READ_FOLDERS_ENV = "PAWS_READ_FOLDERS"
 WRITE_FOLDERS_ENV = "PAWS_WRITE_FOLDERS"
 CLOSED_FOLDER_ENV = "PAWS_CLOSED_FOLDER"
-ENGINE_FOLDER = ".paws"
 
 PathText = str | os.PathLike[str]
 

@@ -101,6 +101,13 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def in_units(size: int) -> str:
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("KB", 10**3)):
+        if size >= scale:
+            return f"{size / scale:.1f} {unit}"
+    return f"{size} bytes"
+
+
 def unfenced(text: str) -> str:
     """Models put data in a Markdown fence. Line numbers stay as they were."""
     fenced = _FENCED.fullmatch(text)

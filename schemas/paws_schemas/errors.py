@@ -21,3 +21,9 @@ class ConfigError(PawsError):
 
 class StoreError(PawsError):
     """The log or the workspace cannot be read or written."""
+
+
+def innermost(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error

@@ -221,7 +221,7 @@ async def test_hanging_up_ends_only_what_discovery_alone_started(bench):
     own = bench({"listed": entry, "called": entry})
     await own.spec("listed")
     await own.value("called.t")
-    await own.client.hang_up()
+    await own.client.close_unused()
     assert (await own.spec("listed")).tools
     assert [psutil.pid_exists(pid) for pid in own.spawned] == [False, True]
     assert await own.value("listed.t") is None

@@ -10,7 +10,7 @@ import pytest
 from benchmarks.chaos.processes import is_running
 from paws.client.parentage import PARENT_ENV
 from paws.config.home import Home
-from paws.runtime.ownership import Owner, bury, is_alive, is_held
+from paws.runtime.ownership import Owner, is_alive, is_held, reap
 
 ORPHAN = "import os, time\nif not os.fork(): print(os.getpid(), flush=True); time.sleep(600)"
 
@@ -40,7 +40,7 @@ def test_a_session_whose_leader_is_gone_is_ended_only_if_it_is_the_dead_owners(h
     noted = f"{cut_short_by_a_full_disk}<{leader.pid} {time.time():.3f}>\n"
     (home.locks / "owner-1-dead.children").write_text(noted, encoding="ascii")
 
-    bury(home, "1-dead")
+    reap(home, "1-dead")
     survived = is_running(orphan)
     if survived:
         orphan.kill()

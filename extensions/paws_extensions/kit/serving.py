@@ -25,7 +25,7 @@ from pydantic import ValidationError
 from paws_common.places import Places
 from paws_extensions.kit.sdk_internals import keep_text_as_text
 from paws_schemas.calls import IDEMPOTENCY_KEY_META, NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META, WORKSPACE_META
-from paws_schemas.errors import PawsError
+from paws_schemas.errors import PawsError, innermost
 
 logger = logging.getLogger(__name__)
 
@@ -130,9 +130,7 @@ class Extension(MCPServer[Any]):
 
 
 def _failure(tool: str, error: ToolError) -> CallToolResult:
-    cause: BaseException = error.__cause__ or error
-    while isinstance(cause, BaseExceptionGroup):
-        cause = cause.exceptions[0]
+    cause = innermost(error.__cause__ or error)
     meta: dict[str, Any] = {}
     if isinstance(cause, ServiceError):
         if cause.retry_after is not None:

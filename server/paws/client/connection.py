@@ -17,13 +17,13 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from paws.client.child import Child
-from paws.client.failures import Lost, NotSent, innermost
+from paws.client.failures import Lost, NotSent
 from paws.client.launching import Launcher
 from paws.client.observation import error_text
 from paws.client.stderr_log import StderrLog
 from paws.client.tool_cache import Listing, cache_key, write_listing
 from paws_schemas.calls import ExecutionResult, ToolCall
-from paws_schemas.errors import PawsError
+from paws_schemas.errors import PawsError, innermost
 
 if TYPE_CHECKING:
     from paws.client.http import Remote

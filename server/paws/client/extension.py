@@ -144,7 +144,7 @@ class Extension:
             if connection.workspace == workspace or (connection.retired and connection.idle):
                 await asyncio.wait([connection.task])
 
-    async def hang_up(self) -> None:
+    async def close_unused(self) -> None:
         connection = self._current.get(None)
         # One that is still starting is left to fill the cache for the caller who gave up on it.
         if connection and connection.steady.is_set() and not (self._called or self._discoveries):

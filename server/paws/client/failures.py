@@ -11,9 +11,3 @@ class Lost(Exception):
 
 class Unreadable(Lost):
     """An answer came, and is of no use."""
-
-
-def innermost(error: BaseException) -> BaseException:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return error

@@ -17,12 +17,12 @@ from paws_schemas.config import Config
 from paws_schemas.errors import PawsError, UsageError
 from paws_schemas.nearest import nearest
 
-__all__ = ["Line", "McpClient", "parse_observation"]
+__all__ = ["McpClient", "Reservation", "parse_observation"]
 
 MOST_CONNECTIONS_TRIED = 2
 
 
-class Line:
+class Reservation:
     """A place among an extension's `maxConcurrent` calls."""
 
     __slots__ = ("_places", "extension")
@@ -63,7 +63,7 @@ class McpClient:
         )
         return Catalog(extensions={spec.name: spec for spec in await asyncio.gather(*map(complete, outlines))})
 
-    async def reserve(self, extension: str, workspace: Path) -> Line:
+    async def reserve(self, extension: str, workspace: Path) -> Reservation:
         """Waits for a place and a running server. If this raises, nothing was sent."""
         chosen = self._extensions.get(extension)
         if chosen is None:
@@ -71,20 +71,20 @@ class McpClient:
             raise UsageError("unknown_extension", f"There is no extension `{extension}`.", hint)
         if chosen.places is not None:
             await chosen.places.acquire()
-        line = Line(chosen)
+        reservation = Reservation(chosen)
         try:
             await chosen.connect(workspace)
         except BaseException:
-            line.release()
+            reservation.release()
             raise
-        return line
+        return reservation
 
-    async def send_payload(self, line: Line, call: ToolCall) -> ExecutionResult:
-        """Raises nothing but a cancellation, which is passed on to the server. The caller releases the line."""
+    async def send_payload(self, reservation: Reservation, call: ToolCall) -> ExecutionResult:
+        """Raises nothing but a cancellation, which is passed on to the server. The caller releases the reservation."""
         for _ in range(MOST_CONNECTIONS_TRIED):
             try:
-                # The server may have died since the line was reserved.
-                connection = await line.extension.connect(call.workspace)
+                # The server may have died since the reservation was made.
+                connection = await reservation.extension.connect(call.workspace)
                 return await connection.call(call)
             except NotSent as error:
                 cause = f"The call did not reach `{call.extension}`: {error}."
@@ -97,9 +97,9 @@ class McpClient:
         for extension in self._extensions.values():
             await extension.release(workspace)
 
-    async def hang_up(self) -> None:
+    async def close_unused(self) -> None:
         """Ends the servers that were started only to list their tools. The client stays usable."""
-        await asyncio.gather(*(extension.hang_up() for extension in self._extensions.values()))
+        await asyncio.gather(*(extension.close_unused() for extension in self._extensions.values()))
 
     async def close(self) -> None:
         await asyncio.gather(*(extension.close() for extension in self._extensions.values()))

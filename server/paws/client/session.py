@@ -21,7 +21,8 @@ from paws.client.outcomes import classify
 from paws.client.output_schema import output_check
 from paws.client.sdk_internals import Dispatcher
 from paws.client.stderr_log import StderrLog
-from paws.client.tool_cache import Listing, paws_version
+from paws.client.tool_cache import Listing
+from paws.version import VERSION
 from paws_schemas.calls import ExecutionResult, ToolCall
 
 # These print tracebacks and whole addresses, unmasked. PAWS reports the same faults itself.
@@ -56,7 +57,7 @@ class Session:
         self._checks: dict[str, Callable[[Any], None] | None] = {}
         self.sdk = ClientSession(
             dispatcher=dispatcher,
-            client_info=types.Implementation(name="paws", version=paws_version()),
+            client_info=types.Implementation(name="paws", version=VERSION),
             elicitation_callback=self._elicit,
             elicitation_capabilities=types.ElicitationCapability(form=types.FormElicitationCapability()),
             message_handler=self._notice,

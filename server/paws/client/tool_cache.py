@@ -5,13 +5,13 @@ import json
 import os
 import time
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from paws.client.bundled import source_files
 from paws.client.launching import Launcher
+from paws.version import VERSION
 from paws_common.places import write_atomically
 from paws_schemas.catalog import ToolSpec
 
@@ -36,7 +36,7 @@ def cache_key(launcher: Launcher) -> str:
         named = (os.path.join(entry.cwd or "", os.path.expanduser(argument)) for argument in entry.args)
         files = [launcher.program(), *named, *(source_files(launcher.name) if launcher.bundled else ())]
     stamps = [(str(file), os.stat(file).st_mtime_ns) for file in files if os.path.isfile(file)]
-    return hashlib.sha256(json.dumps([paws_version(), entry.model_dump(), stamps]).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([VERSION, entry.model_dump(), stamps]).encode()).hexdigest()
 
 
 def read_listing(launcher: Launcher, key: str) -> Listing | None:
@@ -55,13 +55,3 @@ def write_listing(launcher: Launcher, key: str, listing: Listing) -> None:
 
 def _file(launcher: Launcher) -> Path:
     return launcher.home.cache / "tools" / f"{hashlib.sha256(launcher.name.encode()).hexdigest()[:24]}.json"
-
-
-@cache
-def paws_version() -> str:
-    from importlib.metadata import PackageNotFoundError, version
-
-    try:
-        return version("paws-mcp")
-    except PackageNotFoundError:
-        return "0"

@@ -1,8 +1,6 @@
 """Where everything lies in PAWS_HOME."""
 
 import os
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from paws_schemas.errors import StoreError
@@ -10,11 +8,15 @@ from paws_schemas.errors import StoreError
 PRIVATE = 0o700
 
 
-@dataclass(frozen=True)
 class Home:
     """The folder that holds the store, the configuration, the vault and the workspaces."""
 
-    root: Path
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.config, self.vault = root / "config.json", root / "vault.json"
+        self.database, self.reserve = root / "paws.db", root / "reserve"
+        self.workspaces, self.workflows = root / "workspace", root / "workflows"
+        self.locks, self.logs, self.cache = root / "locks", root / "logs", root / "cache"
 
     @classmethod
     def locate(cls, given: str | os.PathLike[str] | None = None) -> "Home":
@@ -38,42 +40,6 @@ class Home:
                 f"PAWS cannot write to its home, {self.root}: {error.strerror}.",
                 "Make that folder writable, or set PAWS_HOME to one that is.",
             ) from error
-
-    @cached_property
-    def config(self) -> Path:
-        return self.root / "config.json"
-
-    @cached_property
-    def database(self) -> Path:
-        return self.root / "paws.db"
-
-    @cached_property
-    def reserve(self) -> Path:
-        return self.root / "reserve"
-
-    @cached_property
-    def vault(self) -> Path:
-        return self.root / "vault.json"
-
-    @cached_property
-    def workspaces(self) -> Path:
-        return self.root / "workspace"
-
-    @cached_property
-    def workflows(self) -> Path:
-        return self.root / "workflows"
-
-    @cached_property
-    def locks(self) -> Path:
-        return self.root / "locks"
-
-    @cached_property
-    def logs(self) -> Path:
-        return self.root / "logs"
-
-    @cached_property
-    def cache(self) -> Path:
-        return self.root / "cache"
 
     def workspace(self, run_id: str) -> Path:
         return self.workspaces / run_id

@@ -1,7 +1,5 @@
 """Takes a model's answer apart into the plan and the prose round it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

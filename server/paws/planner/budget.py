@@ -1,7 +1,5 @@
 """Measures a prompt without a tokenizer, since any model may read it."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

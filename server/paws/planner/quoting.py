@@ -1,7 +1,5 @@
 """Shows a model text that others wrote, so that the text cannot pass for part of the prompt."""
 
-from __future__ import annotations
-
 import re
 
 DELIMITER = re.compile(r"<(?=\s*/?\s*data\b)", re.I)

@@ -1,7 +1,5 @@
 """Orders the usable tools by how well they answer a request: BM25 with stemming, from SQLite's full-text index."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Has a model write a plan, and sends the checker's findings back until the plan is valid."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """What a plan is wanted for."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 

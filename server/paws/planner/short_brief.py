@@ -1,7 +1,5 @@
 """The brief for a model that was tuned on AOL. Such models learn this exact form: changing it means training anew."""
 
-from __future__ import annotations
-
 from paws.planner.quoting import as_data, as_plan
 from paws.planner.ranking import Tool, rank_tools, search_text, usable_tools
 from paws.planner.request import PlanRequest

@@ -1,7 +1,5 @@
 """A tool's schemas on one line."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any

@@ -67,9 +67,9 @@ class Checked:
 
 
 async def check_text(setup: Setup, source: str | bytes, given: RunInputs) -> Checked:
-    shelf = _Shelf(setup, given)
+    files = _PlanFiles(setup, given)
     try:
-        plan = await _parse(setup, source, shelf, given.language)
+        plan = await _parse(setup, source, files, given.language)
     except PlanError as error:
         return Checked(error.diagnostics)
     named = extensions_named(plan)
@@ -81,7 +81,7 @@ async def check_text(setup: Setup, source: str | bytes, given: RunInputs) -> Che
         diagnostics = await _check(plan, await setup.catalog(named))
     inputs = _inputs_for(plan, given)
     sources: Sources = {}
-    diagnostics += [*_input_faults(plan, inputs, given), *_find_sources(plan, given, shelf, sources)]
+    diagnostics += [*_input_faults(plan, inputs, given), *_find_sources(plan, given, files, sources)]
     diagnostics.sort(key=lambda each: (each.file or "", each.line, each.column))
     if has_errors(diagnostics):
         return Checked(diagnostics, plan)
@@ -91,9 +91,9 @@ async def check_text(setup: Setup, source: str | bytes, given: RunInputs) -> Che
     )
 
 
-async def _parse(setup: Setup, source: str | bytes, shelf: "_Shelf", language: int) -> WorkflowPlan:
+async def _parse(setup: Setup, source: str | bytes, files: "_PlanFiles", language: int) -> WorkflowPlan:
     def parse() -> WorkflowPlan:
-        return parse_plan(setup.masker.text(decode(source)), shelf.read)
+        return parse_plan(setup.masker.text(decode(source)), files.read)
 
     # With no RUN there are no files to read, and a short plan is not worth waking a thread for.
     if len(source) <= SHORT_PLAN_CHARACTERS and "run" not in decode(source).lower():
@@ -108,7 +108,7 @@ async def _check(plan: WorkflowPlan, catalog: Catalog) -> list[Diagnostic]:
     return await asyncio.to_thread(check_plan, plan, catalog)
 
 
-class _Shelf:
+class _PlanFiles:
     """Where sub-plans and resources are looked for: beside the plan, or for plain text in the granted folders."""
 
     def __init__(self, setup: Setup, given: RunInputs) -> None:
@@ -156,9 +156,9 @@ def _input_faults(plan: WorkflowPlan, inputs: Payload, given: RunInputs) -> Iter
             yield _fault(about, plan, error.code, line, error.hint)
 
 
-def _find_sources(top: WorkflowPlan, given: RunInputs, shelf: _Shelf, sources: Sources) -> Iterator[Diagnostic]:
+def _find_sources(top: WorkflowPlan, given: RunInputs, files: _PlanFiles, sources: Sources) -> Iterator[Diagnostic]:
     for plan in family(top):
-        bases = [(base / plan.path).parent if plan.path else base for base in shelf.bases]
+        bases = [(base / plan.path).parent if plan.path else base for base in files.bases]
         try:
             found = assign(plan, {}, (), bases) if plan.path else assign(plan, given.inputs, given.resources, bases)
         except UsageError as error:

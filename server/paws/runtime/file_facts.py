@@ -11,7 +11,7 @@ from paws_common.media.integrity import check_not_cut_off, decode_whole
 from paws_common.media.measures import MediaInfo, measure, stored_duration
 from paws_common.media.readers import DEMUXERS
 from paws_common.media.views import as_jpeg, is_visible, views
-from paws_common.text import truncate
+from paws_common.text import in_units, truncate
 from paws_schemas.facts import Fact, FileQuery
 
 THUMBNAIL_SIDE = 480
@@ -52,7 +52,7 @@ def describe_file(path: Path) -> str:
     try:
         if path.is_dir():
             return _describe_folder(path)
-        size = _in_units(file_size(path))
+        size = in_units(file_size(path))
         try:
             info = measure(path)
         except MediaError as error:
@@ -213,13 +213,6 @@ def _describe_folder(path: Path) -> str:
     tables = [path / name for name in visible if name.lower().endswith((".csv", ".tsv", ".json", ".jsonl"))]
     sample = min((table for table in tables if not table.is_symlink()), default=None)
     return f"{kind} of {len(visible)}: {listed}" + (f"\n{sample.name}: {describe_file(sample)}" if sample else "")
-
-
-def _in_units(size: int) -> str:
-    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("KB", 10**3)):
-        if size >= scale:
-            return f"{size / scale:.1f} {unit}"
-    return f"{size} bytes"
 
 
 _ASPECTS: dict[str, Callable[[Path], Fact]] = {

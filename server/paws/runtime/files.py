@@ -48,6 +48,8 @@ def source_stamp(source: str) -> str:
 
 
 class RunFiles:
+    """One run's workspace: its resources, and facts about its files."""
+
     def __init__(self, setup: Setup, workspace: Path) -> None:
         self._setup, self._workspace = setup, workspace
 

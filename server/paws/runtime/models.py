@@ -38,6 +38,8 @@ async def brief_for(setup: Setup, task: PlanningTask) -> str:
 
 
 class RunModels:
+    """The planner and the judge, as one run may use them."""
+
     def __init__(self, setup: Setup, workspace: Path, *, to_run: bool) -> None:
         self._setup, self._workspace, self._to_run = setup, workspace, to_run
 

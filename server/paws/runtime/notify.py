@@ -42,7 +42,7 @@ class _Notifier:
 
     def observe(self, event: Entry) -> None:
         if event.type in _WORTH_TELLING:
-            self._runner.chore(self._tell(event))
+            self._runner.in_background(self._tell(event))
 
     async def _tell(self, event: Entry) -> None:
         try:

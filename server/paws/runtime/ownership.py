@@ -79,7 +79,7 @@ def is_alive(home: Home, token: str | None) -> bool:
     return token is not None and (token in _held_here or is_held(_lock_file(home, token)))
 
 
-def bury(home: Home, token: str) -> None:
+def reap(home: Home, token: str) -> None:
     """End the extensions that a dead owner left, so that none is still acting when its call is looked at again."""
     import psutil
 
@@ -102,10 +102,10 @@ def bury(home: Home, token: str) -> None:
     _forget(home, token)
 
 
-def bury_the_dead(home: Home) -> None:
+def reap_dead_owners(home: Home) -> None:
     for path in home.locks.glob("owner-*.children"):
         if not is_alive(home, token := path.stem.removeprefix("owner-")):
-            bury(home, token)
+            reap(home, token)
 
 
 def _read_children(home: Home, token: str) -> dict[int, float]:

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import os
+import sys
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
@@ -13,12 +15,12 @@ from paws.executor.ports import Ports
 from paws.runtime.clock import WallClock
 from paws.runtime.files import RunFiles
 from paws.runtime.models import RunModels
-from paws.runtime.ownership import Owner, bury, is_alive
+from paws.runtime.ownership import Owner, is_alive, reap
 from paws.runtime.setup import Setup, settings_stamp
 from paws.runtime.tools import RunTools
 from paws.state.state_manager import EventLog, Store
 from paws.state.tables import RunRow
-from paws_schemas.errors import PawsError, StoreError
+from paws_schemas.errors import PawsError, StoreError, innermost
 
 logger = logging.getLogger(__name__)
 
@@ -26,18 +28,20 @@ RELEASE_RETRY_SECONDS = 0.5  # for a full disk to have room again
 
 
 class Runner:
+    """Owns this process's runs, its OS lock, and each `Setup` for as long as a run uses it."""
+
     def __init__(self, store: Store, pool: str | None = None) -> None:
         self.store, self.home, self._pool = store, store.home, pool
         self.faults: dict[str, PawsError] = {}
         """Why this process had to give up a run, by the run's id, until it is picked up again."""
-        self.on_claim: list[Callable[[EventLog, Setup], None]] = []
+        self.on_claim: list[Callable[[EventLog, Setup], None]] = [self._attach_observers]
         self._setup: Setup | None = None
         self._loading = asyncio.Lock()
         self._users: Counter[Setup] = Counter()
         self._runs: dict[asyncio.Task[None], str] = {}
         self._interrupted: list[EventLog] = []
         self._closing = False
-        self._chores: set[asyncio.Task[None]] = set()
+        self._background: set[asyncio.Task[None]] = set()
 
     @cached_property
     def owner(self) -> Owner:
@@ -45,7 +49,7 @@ class Runner:
 
     @property
     def idle(self) -> bool:
-        return not self._runs and not self._chores
+        return not self._runs and not self._background
 
     @asynccontextmanager
     async def setup(self) -> AsyncIterator[Setup]:
@@ -63,7 +67,7 @@ class Runner:
             return False
         async with self.setup() as setup:
             if run.owner:
-                await asyncio.to_thread(bury, self.home, run.owner)
+                await asyncio.to_thread(reap, self.home, run.owner)
             # Shielded, because a claim that nobody acts on would hold the run until this process ends.
             return await asyncio.shield(self._claim(run, setup))
 
@@ -86,11 +90,11 @@ class Runner:
         """Those of `faults` that the log has not taken yet."""
         return {run_id: self.faults[run_id] for run_id in self._runs.values() if run_id in self.faults}
 
-    def chore(self, work: Coroutine[Any, Any, None]) -> None:
+    def in_background(self, work: Coroutine[Any, Any, None]) -> None:
         """Do something on the side, which `close` waits for."""
         task = asyncio.create_task(work)
-        self._chores.add(task)
-        task.add_done_callback(self._chores.discard)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
 
     async def close(self) -> None:
         """Runs that are still going are left as they are, for another process to pick up."""
@@ -98,23 +102,37 @@ class Runner:
         for task in self._runs:
             task.cancel()
         await asyncio.gather(*self._runs, return_exceptions=True)
-        await self._finish_chores()
+        await self._finish_background()
         # The extensions go first: the next owner must not find one of them still acting.
         if self._setup:
             await self._setup.close()
         await asyncio.gather(*(log.release() for log in self._interrupted), return_exceptions=True)
-        await self._finish_chores()
+        await self._finish_background()
         if "owner" in self.__dict__:
             self.owner.close()
 
-    async def _finish_chores(self) -> None:
-        while self._chores:
-            await asyncio.wait(self._chores)
+    async def _finish_background(self) -> None:
+        while self._background:
+            await asyncio.wait(self._background)
 
     def ports_for(self, log: EventLog, setup: Setup) -> Ports:
         models = RunModels(setup, log.workspace, to_run=log.kind == "run")
         human = setup.config.approvals == "human"
         return Ports(log, RunTools(setup, log), RunFiles(setup, log.workspace), models, WallClock(), human)
+
+    def _attach_observers(self, log: EventLog, setup: Setup) -> None:
+        if setup.config.notify:
+            from paws.runtime.notify import attach_notify
+
+            attach_notify(self, log, setup)
+        # Nobody can have set a tracer without importing the API, or naming one in this variable.
+        if "opentelemetry.trace" in sys.modules or "OTEL_PYTHON_TRACER_PROVIDER" in os.environ:
+            from paws.runtime.telemetry import attach_tracing
+
+            try:
+                attach_tracing(log)
+            except Exception as error:
+                logger.warning("Run %s is not traced, since the tracer failed: %r", log.run_id, error)
 
     async def _execute(self, log: EventLog, setup: Setup, earlier: list[asyncio.Task[None]]) -> None:
         try:
@@ -136,9 +154,8 @@ class Runner:
             log.close()
             self._let_go(setup)
 
-    async def _give_up(self, log: EventLog, error: Exception) -> None:
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
+    async def _give_up(self, log: EventLog, error: BaseException) -> None:
+        error = innermost(error)
         if not isinstance(error, PawsError):
             logger.error("Run %s met a fault in PAWS itself", log.run_id, exc_info=error)
             error = PawsError("internal_error", f"PAWS met a fault of its own: {error!r}.", "Please report it.")
@@ -146,7 +163,7 @@ class Runner:
             return None
         hint = f"{error.hint} Nothing is lost: `paws resume {log.run_id}` goes on from where it stopped.".strip()
         fault = self.faults[log.run_id] = PawsError(error.code, error.message, hint)
-        logger.warning("Run %s is put aside: %s", log.run_id, fault)
+        logger.warning("Run %s is paused: %s", log.run_id, fault)
         while True:
             try:
                 return await log.release({"step": None, "line": None, "code": fault.code, "message": str(fault)})
@@ -161,7 +178,7 @@ class Runner:
                 fresh = await asyncio.to_thread(Setup, self.home, lambda pid: self.owner.note_child(pid))
                 stale, self._setup = self._setup, fresh
                 if stale and not self._users[stale]:
-                    self.chore(stale.close())
+                    self.in_background(stale.close())
             return self._setup
 
     def _let_go(self, setup: Setup) -> None:
@@ -169,4 +186,4 @@ class Runner:
         if not self._users[setup]:
             del self._users[setup]
             if setup is not self._setup:
-                self.chore(setup.close())
+                self.in_background(setup.close())

@@ -112,10 +112,10 @@ class Setup:
     async def extension(self, name: str, *, refresh: bool) -> ExtensionSpec | None:
         return (await asyncio.shield(self._discover([name], refresh))).extensions.get(name)
 
-    async def hang_up(self) -> None:
+    async def close_unused(self) -> None:
         """End the extensions that were started only to list their tools."""
         if not self._discovering:
-            await self.client.hang_up()
+            await self.client.close_unused()
 
     async def close(self) -> None:
         for task in self._discovering.values():

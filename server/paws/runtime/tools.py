@@ -6,8 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from paws.client.mcp_client import Line as ClientLine
-from paws.client.mcp_client import McpClient
+from paws.client.mcp_client import McpClient, Reservation
 from paws.executor.ports import Fleet, Lease
 from paws.runtime.setup import Setup
 from paws.security.security import Entitlement, verify_entitlements
@@ -24,16 +23,18 @@ from paws_schemas.nearest import nearest
 @dataclass(slots=True)
 class _LocalLease:
     client: McpClient
-    line: ClientLine
+    reservation: Reservation
 
     async def send(self, call: ToolCall) -> ExecutionResult:
-        return await self.client.send_payload(self.line, call)
+        return await self.client.send_payload(self.reservation, call)
 
     def release(self) -> None:
-        self.line.release()
+        self.reservation.release()
 
 
 class RunTools:
+    """One run's tools: their schemas, its right to call them, and the connections to them."""
+
     def __init__(self, setup: Setup, log: EventLog) -> None:
         self._setup, self._log = setup, log
         self._tools: dict[str, dict[str, ToolSpec]] = {}

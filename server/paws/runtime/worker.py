@@ -74,13 +74,13 @@ class Worker:
 
 
 async def _work(home: Home, pool: str, lock: BaseFileLock, notices: NoticeBoard) -> None:
-    from paws.runtime.wiring import make_runner
+    from paws.runtime.runner import Runner
     from paws.state.state_manager import Store
 
     if sys.platform != "win32" and (task := asyncio.current_task()):
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
     store = await Store.open(home)
-    runner = make_runner(store, pool)
+    runner = Runner(store, pool)
     try:
         await Worker(runner, pool, lock, notices).work()
     finally:

@@ -14,8 +14,8 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, get_args
 
 from paws.config.home import Home
-from paws.security.private_files import write_private
 from paws.security.vault_key import KEY_VARIABLE, KeySource, create_key, find_key
+from paws.state.workspace import write_file
 from paws_schemas.errors import ConfigError, StoreError, UsageError
 
 if TYPE_CHECKING:
@@ -133,7 +133,7 @@ class Vault:
         return contents
 
     def _write(self, contents: _Contents) -> None:
-        write_private(self.path, json.dumps(asdict(contents), indent=2).encode("ascii"))
+        write_file(self.path, json.dumps(asdict(contents), indent=2).encode("ascii"), private=True)
 
     def _create(self) -> _Contents:
         vault_id = os.urandom(16).hex()

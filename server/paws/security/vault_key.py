@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from paws.config.home import Home
-from paws.security.private_files import write_private
+from paws.state.workspace import write_file
 from paws_schemas.errors import ConfigError
 
 KEY_VARIABLE = "PAWS_VAULT_KEY"
@@ -32,7 +32,7 @@ def create_key(home: Home, vault_id: str, environ: Mapping[str, str]) -> tuple[K
     # A key file with no vault may belong to a vault that was moved aside, so it is kept.
     if kept := _read_key_file(home):
         return "file", kept
-    write_private(key_file(home), key.encode("ascii"))
+    write_file(key_file(home), key.encode("ascii"), private=True)
     return "file", key
 
 

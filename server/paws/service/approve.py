@@ -8,7 +8,7 @@ from paws.runtime.checking import check_text
 from paws.runtime.setup import Setup
 from paws.service.advice import how_a_person_answers
 from paws.service.core import Channel, Service
-from paws.service.starting import circumstances_in
+from paws.service.starting import stored_inputs
 from paws.state.signals import needs_recording, read_question, record_answers, record_unless_ended
 from paws_schemas.diagnostics import PlanError
 from paws_schemas.errors import UsageError
@@ -50,7 +50,7 @@ async def approve(service: Service, run_id: str, question_ids: Sequence[str], an
                     await _refuse_without_a_person(service, setup, run.run_id, question, channel)
                 unanswered.append(name)
         if unanswered and answer.aol:
-            checked = await check_text(setup, answer.aol, await circumstances_in(service, run, by_planner=False))
+            checked = await check_text(setup, answer.aol, await stored_inputs(service, run, by_planner=False))
             if not checked.stored:
                 raise PlanError(checked.diagnostics)
             payload["plan"] = checked.stored.dump()

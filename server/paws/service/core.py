@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from paws.config.home import Home
 from paws.runtime.dispatch import WorkerLauncher
 from paws.runtime.notices import read_notice
-from paws.runtime.ownership import bury_the_dead, is_alive
+from paws.runtime.ownership import is_alive, reap_dead_owners
 from paws.state.reading import read_due
 from paws.state.signals import assign_pool
 from paws.state.state_manager import Store
@@ -48,7 +48,7 @@ def new_id(kind: str) -> str:
 
 
 class Service:
-    """With `background`, runs go to a detached worker and outlive this process; without, they run in it."""
+    """Owns the store, and finds each run an owner: with `background` a detached worker, otherwise this process."""
 
     def __init__(self, store: Store, *, background: bool) -> None:
         self.store, self.home, self.background = store, store.home, background
@@ -77,9 +77,9 @@ class Service:
     @cached_property
     def runner(self) -> "Runner":
         """Made on first use, since reading a status needs none of what it imports."""
-        from paws.runtime.wiring import make_runner
+        from paws.runtime.runner import Runner
 
-        return make_runner(self.store)
+        return Runner(self.store)
 
     @asynccontextmanager
     async def setup(self) -> AsyncIterator["Setup"]:
@@ -88,7 +88,7 @@ class Service:
                 yield setup
             finally:
                 if self.background:
-                    await setup.hang_up()
+                    await setup.close_unused()
 
     def own_fault(self, run_id: str) -> PawsError | None:
         """Why this process gave the run up, until it picks it up again."""
@@ -137,6 +137,6 @@ class Service:
         return False
 
     async def revive_all(self) -> None:
-        await asyncio.to_thread(bury_the_dead, self.home)
+        await asyncio.to_thread(reap_dead_owners, self.home)
         for run in await self.store.db.call(read_due):
             await self.revive(run)

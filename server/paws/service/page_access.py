@@ -16,7 +16,7 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from paws.config.home import Home
-from paws.security.private_files import write_private
+from paws.state.workspace import write_file
 from paws_schemas.errors import StoreError
 
 SHORTEST_TOKEN = 32
@@ -33,7 +33,7 @@ def page_token(home: Home) -> str:
         with FileLock(home.locks / "page-token.lock"):
             if not (token := _read_token(path)):
                 token = secrets.token_urlsafe(32)
-                write_private(path, token.encode())
+                write_file(path, token.encode(), private=True)
     except OSError as error:
         message = f"PAWS cannot keep the page's token in {path}: {error.strerror}."
         raise StoreError("home_unusable", message, "Make that folder writable.") from error

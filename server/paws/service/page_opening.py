@@ -14,8 +14,8 @@ from filelock import FileLock, Timeout
 from paws.config.home import Home
 from paws.runtime.detached import start_detached
 from paws.runtime.ownership import is_held
-from paws.security.private_files import write_private
 from paws.service.page_access import one_time_address
+from paws.state.workspace import write_file
 
 START_SECONDS = 20  # for a page that was started to listen
 LAUNCH_SECONDS = 3  # for a browser's launcher to fail; one that is still running has become the browser
@@ -71,7 +71,7 @@ async def announced(home: Home, base: str) -> AsyncIterator[bool]:
         yield False
         return
     try:
-        write_private(address_file(home), f"{os.getpid()} {base}".encode())
+        write_file(address_file(home), f"{os.getpid()} {base}".encode(), private=True)
         yield True
     finally:
         address_file(home).unlink(missing_ok=True)

@@ -11,12 +11,12 @@ from paws.runtime.setup import Setup
 from paws.service.core import Service, new_id
 from paws.service.starting import (
     Request,
-    circumstances_in,
-    circumstances_of,
     current_plan,
     event_of,
+    inputs_of_request,
     launch,
     state_zero,
+    stored_inputs,
     zero_of,
 )
 from paws.service.status import await_status
@@ -35,7 +35,7 @@ WRITE = "Write the plan from the brief, then call plan_workflow with it as aol a
 async def check(service: Service, request: Request) -> PlanReply:
     """Only check: nothing is stored, and no model is asked."""
     async with service.setup() as setup:
-        given = replace(circumstances_of(setup, request), to_run=False, strict_inputs=request.inputs.keys())
+        given = replace(inputs_of_request(setup, request), to_run=False, strict_inputs=request.inputs.keys())
         checked = await check_text(setup, request.aol or "", given)
     if not checked.stored:
         return PlanReply(status="invalid", diagnostics=checked.diagnostics, next=MEND)
@@ -47,8 +47,8 @@ async def plan_workflow(service: Service, request: Request, wait_seconds: float)
     earlier = await find_plan(service, request.plan_id) if request.plan_id else None
     if request.aol is not None or request.prompt:
         async with service.setup() as setup:
-            before = await circumstances_in(service, earlier) if earlier else None
-            given = replace(circumstances_of(setup, request, before), to_run=False)
+            before = await stored_inputs(service, earlier) if earlier else None
+            given = replace(inputs_of_request(setup, request, before), to_run=False)
             started = await (
                 _take(service, setup, request.aol, given) if request.aol is not None else _write(service, setup, given)
             )

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from paws.config.home import Home
-from paws.runtime.ownership import bury_the_dead, is_held
+from paws.runtime.ownership import is_held, reap_dead_owners
 from paws.service.core import Service
 from paws.state import pruning
 from paws.state.reserve import set_aside
@@ -96,7 +96,7 @@ def _stale_files(home: Home) -> Iterator[Path]:
 
 
 def _remove_stale_files(home: Home, found: Survey) -> None:
-    bury_the_dead(home)
+    reap_dead_owners(home)
     # Looked at again, since a worker may have started while the user was deciding.
     for path in found.stale_files.keys() & set(_stale_files(home)):
         with suppress(OSError):

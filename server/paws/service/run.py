@@ -12,9 +12,10 @@ from paws.runtime.sources import listed, named_by_caller
 from paws.service.core import Service, new_id
 from paws.service.plan import find_plan, read_plan
 from paws.service.rerun import take_over
-from paws.service.starting import Request, circumstances_in, circumstances_of, current_plan, launch, state_zero
+from paws.service.starting import Request, current_plan, inputs_of_request, launch, state_zero, stored_inputs
+from paws.state.reading import read_by_request
 from paws.state.stored_plan import StoredPlan
-from paws.state.tables import RunRow, select_runs
+from paws.state.tables import RunRow
 from paws_aol.plan import WorkflowPlan
 from paws_schemas.diagnostics import PlanError
 from paws_schemas.errors import UsageError
@@ -29,8 +30,8 @@ async def start_run(service: Service, request: Request) -> str:
         return earlier
     async with service.setup() as setup:
         source = await _source_row(service, request)
-        before = await circumstances_in(service, source) if source else None
-        given = circumstances_of(setup, request, before)
+        before = await stored_inputs(service, source) if source else None
+        given = inputs_of_request(setup, request, before)
         aol = request.aol
         if source and aol is None and not request.prompt:
             aol = await _text_of(service, source)
@@ -87,7 +88,7 @@ def _content_hash(request: Request) -> str:
 
 
 async def _earlier_request(service: Service, request_id: str, content: str) -> str | None:
-    for run in await service.store.db.call(select_runs, "request_id = ?", request_id):
+    for run in await service.store.db.call(read_by_request, request_id):
         if run.request_hash != content:
             message = (
                 f"The request_id {request_id!r} belongs to run {run.run_id}, which was asked to do something else."

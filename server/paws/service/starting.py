@@ -52,7 +52,7 @@ def read_plan_source(file: Path) -> bytes:
         ) from error
 
 
-def circumstances_of(setup: Setup, request: Request, earlier: RunInputs | None = None) -> RunInputs:
+def inputs_of_request(setup: Setup, request: Request, earlier: RunInputs | None = None) -> RunInputs:
     """What the request gives, over what an earlier plan or run was given."""
     earlier = earlier or RunInputs()
     if len(request.prompt or "") > LONGEST_PROMPT:
@@ -135,7 +135,7 @@ async def current_plan(service: Service, run: RunRow) -> StoredPlan | None:
     return StoredPlan.load(plan) if plan else None
 
 
-async def circumstances_in(service: Service, run: RunRow, **more: Any) -> RunInputs:
+async def stored_inputs(service: Service, run: RunRow, **more: Any) -> RunInputs:
     """What a stored plan or run was given, with the sub-plans and resources that it has by now."""
     plan = await current_plan(service, run)
     if plan:

@@ -250,14 +250,14 @@ class Store:
                 write.error = writing.as_store_error(error)
         try:
             for batch in commit.batches:
-                self._settle(batch)
+                self._report(batch)
         finally:
             # Each run keeps its latest commit, which must not keep all the other runs that shared it.
             commit.creations, commit.batches = [], []
             commit.done.set()
             self._write()
 
-    def _settle(self, batch: _Batch) -> None:
+    def _report(self, batch: _Batch) -> None:
         if batch.error:
             batch.log._fail(batch.error)
         else:

@@ -6,17 +6,19 @@ import secrets
 import shutil
 import stat
 import sys
+from functools import partial
 from pathlib import Path
 
+from paws_common.places import sync_folder
 from paws_schemas.calls import ENGINE_FOLDER
 from paws_schemas.payloads import FileEntry
 
 
-def write_file(path: Path, content: bytes, *, durable: bool = True) -> None:
+def write_file(path: Path, content: bytes, *, durable: bool = True, private: bool = False) -> None:
     """Whole or not at all. Replacing, unlike opening, does not follow a link that an extension left there."""
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
             file.write(content)
             if durable:
                 file.flush()
@@ -26,7 +28,7 @@ def write_file(path: Path, content: bytes, *, durable: bool = True) -> None:
         draft.unlink(missing_ok=True)
         raise
     if durable:
-        _sync(path.parent)
+        sync_folder(path.parent)
 
 
 def copy_durably(source: str, target: str) -> None:

@@ -13,8 +13,9 @@ from paws.planner.repair import write_repair_prompt
 from paws.planner.request import PlanRequest, ResourceNote, Revision
 from paws.planner.short_brief import MOST_TOOLS
 from paws.service.core import Service
+from paws.state.reading import read_all
 from paws.state.stored_plan import StoredPlan
-from paws.state.tables import RunRow, select_events, select_runs
+from paws.state.tables import RunRow, select_events
 from paws.training.catalogs import catalog_of
 from paws.training.chats import Chat, exchange
 from paws_aol.checker.check import check_plan, tools_named
@@ -53,7 +54,7 @@ async def export_runs(service: Service, *, short: bool = True) -> Export:
     # A run of a stored plan has that plan's drafts in the plan's own log.
     planned: dict[str, list[Payload]] = {}
     distinct: dict[str, Chat] = {}
-    for row in await service.store.db.call(select_runs, "NOT pruning ORDER BY id"):
+    for row in await service.store.db.call(read_all):
         if row.view.state != "succeeded":
             continue
         history = await _read_history(service, row)

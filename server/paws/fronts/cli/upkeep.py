@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from paws.service import Home
+from paws_common.text import in_units
 
 if TYPE_CHECKING:
     from paws.service.prune import Survey
@@ -61,14 +62,7 @@ def _describe(found: "Survey") -> str:
     for each in found.runs:
         view = each.run.view
         ended = time.strftime("%Y-%m-%d %H:%M", time.localtime(view.updated))
-        lines.append(f"{each.run.run_id:<22}  {view.state:<9}  {ended}  {_size(each.size):>8}  {view.title}")
+        lines.append(f"{each.run.run_id:<22}  {view.state:<9}  {ended}  {in_units(each.size):>8}  {view.title}")
     lines += [str(path) for path in sorted(found.stale_files)]
     counts = f"Runs and plans: {len(found.runs)}. Stale lock and log files: {len(found.stale_files)}."
-    return "\n".join([*lines, f"{counts} Size of their files: {_size(found.size)}."])
-
-
-def _size(size: int) -> str:
-    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("KB", 10**3)):
-        if size >= scale:
-            return f"{size / scale:.1f} {unit}"
-    return f"{size} B"
+    return "\n".join([*lines, f"{counts} Size of their files: {in_units(found.size)}."])

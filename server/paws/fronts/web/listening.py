@@ -15,13 +15,13 @@ from paws_schemas.errors import UsageError
 CLOSING_SECONDS = 1  # for requests in flight; a stream never ends by itself
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, instead: str = "Stop that program, or choose another --port.") -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host.strip("[]"), port), family=family)
     except (OSError, UnicodeError, TypeError) as error:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
-            hint = "PAWS may be serving there already. Stop that program, or choose another --port."
+            hint = f"PAWS may be serving there already. {instead}"
             raise UsageError("port_in_use", f"Port {port} on {host} is in use.", hint) from error
         cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
         hint = "Give an address of this machine as --host, and a --port above 1023."

@@ -60,7 +60,7 @@ def _listen(port: int | None) -> socket.socket:
     with suppress(UsageError):
         if port is None:
             return listen("127.0.0.1", USUAL_PORT)
-    return listen("127.0.0.1", port or 0)
+    return listen("127.0.0.1", port or 0, "Leave out --port, and a free one is chosen.")
 
 
 if __name__ == "__main__":

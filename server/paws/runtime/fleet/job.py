@@ -138,13 +138,13 @@ class Job:
             self._report,
             self._ask,
         )
-        line = await client.reserve(request.extension, scratch.folder)
+        reservation = await client.reserve(request.extension, scratch.folder)
         try:
             if not await self._claim(request):
                 return None
-            result = await client.send_payload(line, call)
+            result = await client.send_payload(reservation, call)
         finally:
-            line.release()
+            reservation.release()
         value, error = portable([result.value, self._setup.masker.text(result.error)], scratch.folder)
         result = replace(result, value=value, error=error)
         if result.outcome == "unknown":

@@ -21,7 +21,7 @@ from paws.runtime.fleet.job import BEAT_SECONDS, Job, WorkerContext
 from paws.runtime.fleet.link import Link
 from paws.runtime.fleet.messages import Offer, Ticket
 from paws.runtime.fleet.workflows import CALL, DESCRIBE, LONGEST_CALL, CallWorkflow, DescribeWorkflow
-from paws.runtime.ownership import Owner, bury_the_dead, is_alive
+from paws.runtime.ownership import Owner, is_alive, reap_dead_owners
 from paws.runtime.setup import Setup
 from paws_schemas.config import TemporalConfig
 from paws_schemas.errors import ConfigError, PawsError, UsageError
@@ -138,7 +138,7 @@ def _worker(context: WorkerContext, client: Client, queue: str, name: str) -> Wo
 
 
 def _clear_leftovers(home: Home) -> None:
-    bury_the_dead(home)
+    reap_dead_owners(home)
     for folder in home.workspaces.glob(f"{SCRATCH_PREFIX}*"):
         if not is_alive(home, folder.name.split(".")[1]):
             shutil.rmtree(folder, ignore_errors=True)

@@ -1,13 +1,14 @@
 """A JSON file of somebody's settings: changed in one place, with a backup, or not at all."""
 
 import json
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from paws.config.json_source import SourceFault, read_source
-from paws.security.private_files import write_private
 from paws.service.install.json_edit import with_value
+from paws.state.workspace import write_file
 from paws_common.places import write_atomically
 from paws_common.text import decode_unicode
 from paws_schemas.errors import ConfigError
@@ -51,7 +52,7 @@ class SettingsFile:
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             backup = self._back_up() if self._before.strip() else None
-            (write_atomically if target.exists() else write_private)(target, self._content())
+            (write_atomically if target.exists() else partial(write_file, private=True))(target, self._content())
         except OSError as error:
             message = f"{self.path} cannot be written: {error.strerror}."
             raise ConfigError("settings_unwritable", message, "Make it and its folder writable.") from error
@@ -64,7 +65,7 @@ class SettingsFile:
     def _back_up(self) -> Path:
         names = (f"{self.path.name}.before-paws{f'.{number}' if number > 1 else ''}" for number in count(1))
         backup = next(path for name in names if not (path := self.path.with_name(name)).exists())
-        write_private(backup, self._before)
+        write_file(backup, self._before, private=True)
         return backup
 
     def _read(self) -> bytes:
