@@ -7,7 +7,8 @@ import pytest
 
 from paws.security.vault import Vault
 from paws.service.status import get_status
-from tests.formats.make_home import HOMES, SECRET, VAULT_KEY, add_tools
+from paws_aol.aol_parser import parse_plan
+from tests.formats.make_home import HOMES, PLAN, SECRET, VAULT_KEY, add_tools
 from tests.support.engine import Engine
 
 RESULTS = {"published": ["sea", "sky"], "characters": 70_000}
@@ -47,3 +48,18 @@ async def test_the_interrupted_run_asks_about_its_call_and_then_finishes(engine)
     status = await engine.until(engine.runs["interrupted"])
     assert (status.questions[0].kind, engine.tools.calls) == ("in_doubt", [])
     assert (await engine.answer(status, "retry")).results == RESULTS
+
+
+async def test_a_run_is_read_in_the_language_version_that_it_was_started_with(engine, monkeypatch):
+    read_as = []
+
+    def parse(*given, language):
+        read_as.append(language)
+        return parse_plan(*given, language=language)
+
+    monkeypatch.setattr("paws.runtime.checking.parse_plan", parse)
+    waiting = await engine.until(engine.runs["waiting"])
+    started_with = (await engine.events(waiting.run_id, "STATE_ZERO"))[0].payload["language"]
+    monkeypatch.setattr("paws_aol.aol_parser.parse_plan", parse)
+    await engine.answer(waiting, "replan", aol=f"{PLAN}# {engine.home.parent.name}\n")
+    assert read_as == [started_with] * 2

@@ -93,7 +93,7 @@ async def check_text(setup: Setup, source: str | bytes, given: RunInputs) -> Che
 
 async def _parse(setup: Setup, source: str | bytes, files: "_PlanFiles", language: int) -> WorkflowPlan:
     def parse() -> WorkflowPlan:
-        return parse_plan(setup.masker.text(decode(source)), files.read)
+        return parse_plan(setup.masker.text(decode(source)), files.read, language=language)
 
     # With no RUN there are no files to read, and a short plan is not worth waking a thread for.
     if len(source) <= SHORT_PLAN_CHARACTERS and "run" not in decode(source).lower():

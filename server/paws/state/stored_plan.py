@@ -42,5 +42,6 @@ class StoredPlan:
 @lru_cache(maxsize=32)
 def _parse(aol: str, sub_plans: tuple[tuple[str, str], ...], language: int | None) -> "WorkflowPlan":
     from paws_aol.aol_parser import parse_plan
+    from paws_aol.plan import LANGUAGE_VERSION
 
-    return parse_plan(aol, dict(sub_plans).__getitem__)
+    return parse_plan(aol, dict(sub_plans).__getitem__, language=language or LANGUAGE_VERSION)
