@@ -110,8 +110,8 @@ def _load_file(path: Path) -> WorkflowPlan:
 
 
 @lru_cache(maxsize=32)
-def _parse_alone(text: str) -> tuple[WorkflowPlan, list[Diagnostic]]:
-    document = read_document(text)
+def _parse_alone(text: str, language: int) -> tuple[WorkflowPlan, list[Diagnostic]]:
+    document = read_document(text, language)
     return document.plan, document.diagnostics
 
 
@@ -132,7 +132,7 @@ class _Loader:
         self._heights[path] = 0
         plan = None
         try:
-            plan, diagnostics = _parse_alone(decode(source))
+            plan, diagnostics = _parse_alone(decode(source), self._language)
         except PlanError as error:
             diagnostics = error.diagnostics
         self.diagnostics += (found.model_copy(update={"file": path or None}) for found in diagnostics)

@@ -17,12 +17,14 @@ _TOP = "before the first step to serve every call"
 _CLAUSES: dict[str, tuple[str, str, str, Callable[[ClauseReader, Syntax], Any]]] = {
     "With": ("WITH", "arguments", _CALLS, lambda read, line: list(read.pairs(line.pairs))),
     "SaveAs": ("SAVE AS", "save_as", f"USE, RUN, ASK or {_OPEN}", lambda read, line: read.binding(line.target)),
+    "ReadAs": ("READ AS", "read_as", "USE or ASK", ClauseReader.read_as),
+    "AnsweredAt": ("ANSWERED AT", "answered_at", "ASK", lambda read, line: read.value(line.address)),
     "Check": ("CHECK", "checks", f"USE, RUN, SET or {_OPEN}", lambda read, line: [read.check(line)]),
-    "Timeout": ("TIMEOUT", "timeout", _CALLS, lambda read, line: read.value(line.duration)),
+    "Timeout": ("TIMEOUT", "timeout", "USE, RUN, ASK or APPROVE", lambda read, line: read.value(line.duration)),
     "NeedsApproval": ("NEEDS APPROVAL", "needs_approval", _CALLS, lambda read, line: True),
     "Undo": ("UNDO USING", "undo", _CALLS, ClauseReader.undo),
     "SafeToRepeat": ("SAFE TO REPEAT", "safe_to_repeat", _CALLS, lambda read, line: True),
-    "Remedy": ("A remedy", "remedies", f"{_CALLS}, or {_TOP}", lambda read, line: [read.remedy(line)]),
+    "Remedy": ("A remedy", "remedies", f"{_CALLS}, ASK or APPROVE, or {_TOP}", lambda read, line: [read.remedy(line)]),
     "Show": ("SHOW", "show", "APPROVE or ASK", lambda read, line: list(map(read.value, line.show))),
 }
 
@@ -160,6 +162,8 @@ class LogicBuilder:
         if isinstance(body, plan.Loop | plan.Parallel | plan.Branch):
             self._blocks.append(_OpenBlock(draft, syntax, reader, arms=list(getattr(body, "arms", ()))))
             self._draft = None
+        for inline in getattr(syntax, "clauses", ()):
+            self._clause(inline.clause, reader)
         return draft.level
 
     def _clause(self, syntax: Syntax, reader: ClauseReader) -> int:
@@ -169,12 +173,13 @@ class LogicBuilder:
             self.remedies += given
             return 1
         body = (draft.body or plan.Open()) if draft else None
-        if draft is None or not hasattr(body, target):
+        runs_plan = isinstance(getattr(body, "target", None), plan.PlanPath)
+        if draft is None or not hasattr(body, target) or (runs_plan and target == "read_as"):
             reader.problem(syntax, "misplaced_clause", f"{name} cannot stand here.", f"Put it after {follows}.")
             return self._level
         if isinstance(given, list):
             draft.clauses.setdefault(target, []).extend(given)
-        elif target in draft.clauses or getattr(body, target):
+        elif target in draft.clauses:
             reader.problem(syntax, "repeated_clause", f"This step already has {name}.", "Keep one of the two.")
         else:
             draft.clauses[target] = given

@@ -1,24 +1,27 @@
 """Turns a matched line into the part of a plan that it stands for."""
 
-from typing import Literal, assert_never, cast
+from typing import Any, Literal, assert_never, cast
 
 from paws_aol import plan
 from paws_aol.expressions import Condition, Number, Pair
 from paws_aol.grammar import Syntax, kind
 from paws_aol.units import TIME_UNITS, unit_of
 from paws_aol.value_reader import ValueReader
+from paws_schemas.catalog import Access
 
 _BlockRule = Literal["Parallel", "If", "ForEach", "Repeat"]
 BodyRule = Literal["Use", "Run", "Set", "Approve", "Ask", "Wait", "Stop", "Finish", _BlockRule]
 _ActionRule = Literal["Retry", "UseOther", "Replan", "Skip", "Stop", "AskUser"]
-_FAILURES: dict[str, Literal["validation", "call", "any"]] = {"validation": "validation", "call": "call", "it": "any"}
+_FAILURES: dict[str, plan.Failure] = {"validation": "validation", "call": "call", "it": "any", "times": "timeout"}
 
 
 class ClauseReader(ValueReader):
     def grant(self, syntax: Syntax) -> plan.Grant:
-        credentials = tuple(self.written(credential) for credential in syntax.credentials)
-        extension = self.written(syntax.extension)
-        return plan.Grant(extension, "execute" if syntax.execute else "read-only", credentials, **self.place(syntax))
+        words = [self.written(credential) for credential in syntax.credentials]
+        credentials = tuple(word for word in words if word != "stateful")
+        access: Access = "execute" if syntax.execute else "read-only"
+        stateful = bool(syntax.stateful) or "stateful" in words
+        return plan.Grant(self.written(syntax.extension), access, credentials, stateful, **self.place(syntax))
 
     def limit(self, syntax: Syntax) -> plan.Limit:
         amount = self.number(syntax.amount)
@@ -34,7 +37,18 @@ class ClauseReader(ValueReader):
 
     def input(self, syntax: Syntax) -> plan.Input:
         name = self.binding(syntax.target).name
-        return plan.Input(name, self.optional(syntax.default), bool(syntax.resource), **self.place(syntax))
+        if syntax.resource and syntax.kind:
+            self.problem(syntax.kind, "bad_input", "A resource is always a file.", "Write `required` alone.")
+        wanted = syntax.kind and syntax.kind.token.lower().split()[-1]
+        return plan.Input(name, self.optional(syntax.default), bool(syntax.resource), wanted, **self.place(syntax))
+
+    def read_as(self, syntax: Syntax) -> plan.ReadAs:
+        wanted: Any = syntax.kind.token.lower().split()[-1]
+        if syntax.empty_if and wanted != "list":
+            self.problem(
+                syntax, "conflicting_clauses", "Only a list can be EMPTY.", "Write `READ AS list, EMPTY IF …`."
+            )
+        return plan.ReadAs(wanted, tuple(map(self.value, syntax.empty_if)), **self.place(syntax))
 
     def remedy(self, syntax: Syntax) -> plan.Remedy:
         return plan.Remedy(_FAILURES[syntax.on.lower()], self._action(syntax.action), **self.place(syntax))
@@ -58,10 +72,9 @@ class ClauseReader(ValueReader):
             case "Approve":
                 return plan.Approve(self.value(syntax.question), tuple(map(self.value, syntax.show)), **place)
             case "Ask":
-                name = self.binding(syntax.target) if syntax.target else None
-                return plan.Ask(self.value(syntax.question), tuple(map(self.value, syntax.show)), name, **place)
+                return plan.Ask(self.value(syntax.question), tuple(map(self.value, syntax.show)), **place)
             case "Wait":
-                return plan.Wait(self.value(syntax.duration), **place)
+                return plan.Wait(self.value(syntax.duration), bool(syntax.until), **place)
             case "Stop":
                 return plan.Stop(self.optional(syntax.reason), **place)
             case "Finish":

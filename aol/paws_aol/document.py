@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from paws_aol.blocks import LogicBuilder
 from paws_aol.clause_reader import ClauseReader
 from paws_aol.grammar import Mismatch, Section, Syntax, kind, match
-from paws_aol.plan import Grant, Input, Limit, WorkflowPlan
+from paws_aol.plan import LANGUAGE_VERSION, Grant, Input, Limit, WorkflowPlan
 from paws_aol.scanner import ScannedLine, refuse_deep_blocks, scan
 from paws_aol.source import DEEPEST_NESTING, Report
 from paws_aol.syntax_hints import explain, explain_unclosed
@@ -53,13 +53,14 @@ class ParsedText:
     lines: list[ParsedLine]
 
 
-def read_document(text: str) -> ParsedText:
+def read_document(text: str, language: int = LANGUAGE_VERSION) -> ParsedText:
     """Raises PlanError only where the text is past a limit."""
-    return _DocumentReader(text).read()
+    return _DocumentReader(text, language).read()
 
 
 class _DocumentReader:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, language: int) -> None:
+        self._language = language
         self._text = text
         self._report = Report(text)
         self._section: Section = "top"
@@ -107,7 +108,7 @@ class _DocumentReader:
         return self._take(line, syntax, self._text[line.start : line.start + len(line.code)])
 
     def _take(self, line: ScannedLine, syntax: Syntax, written: str) -> ParsedLine:
-        reader = ClauseReader(written, line.code, line.start, self._report)
+        reader = ClauseReader(written, line.code, line.start, self._report, self._language)
         level = 1
         match kind(syntax):
             case "Heading":

@@ -23,6 +23,11 @@ class Constant(Node):
     """`true`, `false` or `nothing`."""
 
     value: bool | None
+    null: bool = False
+    """Written `null`. Its value is `nothing` too, but as an argument it is sent."""
+
+
+NULL = Constant(None, null=True)
 
 
 class Number(Node):

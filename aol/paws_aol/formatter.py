@@ -18,7 +18,7 @@ INDENT = "  "
 
 _TOKEN = re.compile(r"read[- _]?only\b|\w+|\S", re.I)
 _SINGLE_TOKENS = {"Text", "Number", "Index", "Name", "Key", "Tool", "Format"}
-_LOWER_CASE_RULES = {"Value", "Condition"}
+_LOWER_CASE_RULES = {"Value", "Condition", "Kind", "Reply"}
 _LOWER_CASE_LINES = {"Remedy": {"if", "then"}, "Limit": {"limit"}, "Grant": set[str](), "Input": set[str]()}
 """Lines whose keywords are in lower case, each with the keywords that stay in capitals."""
 _UNIT = re.compile(r"(?<=[0-9]) *([a-z]+)$")

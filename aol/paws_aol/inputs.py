@@ -1,21 +1,18 @@
 """Gives a plan's inputs their values, from what the caller gave and from their defaults."""
 
-import json
-import math
 from collections.abc import Mapping
 from typing import Any
 
 from paws_aol.evaluate import EvaluationError, constant
 from paws_aol.expressions import Number
+from paws_aol.kinds import KIND_NAMES, Kind, convert, is_finite, kind_named_for
 from paws_aol.outline import names_in
 from paws_aol.plan import Input, WorkflowPlan
 from paws_aol.units import SIZE_UNITS, TIME_UNITS, read_number, unit_of
 from paws_aol.unparse import abbreviate
-from paws_aol.values import is_number, kind_of
+from paws_aol.values import is_file
 from paws_schemas.errors import UsageError
 from paws_schemas.nearest import nearest
-
-_TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
 def bind_inputs(plan: WorkflowPlan, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -31,7 +28,7 @@ def bind_inputs(plan: WorkflowPlan, given: Mapping[str, Any]) -> dict[str, Any]:
     failed: set[str] = set()
     for declared in (each for each in plan.inputs if not each.resource):
         try:
-            values[declared.name] = _bind(declared, given.get(declared.name), values)
+            values[declared.name] = _bind(declared, given.get(declared.name), values, plan.language)
         except UsageError as problem:
             # A default that uses an input which is already reported is not reported too.
             if given.get(declared.name) is not None or failed.isdisjoint(names_in(declared.default)):
@@ -62,14 +59,14 @@ def resource_default(input: Input) -> str | list[str] | None:
     raise UsageError("bad_input", message, hint)
 
 
-def _bind(declared: Input, given: Any, earlier: Mapping[str, Any]) -> Any:
+def _bind(declared: Input, given: Any, earlier: Mapping[str, Any], language: int) -> Any:
     name = declared.name
+    if not is_finite(given):
+        raise UsageError("bad_input", f"The input `{name}` holds NaN or infinity.", "Give a real number.")
     if declared.default is None:
         if given is None:
             raise UsageError("missing_input", f"The input `{name}` is required.", "Give it a value.")
-        return given
-    if given is not None and not isinstance(given, str):
-        return given
+        return _convert(declared, given, declared.kind)
     try:
         default = constant(declared.default, earlier.__getitem__)
     except EvaluationError as error:
@@ -80,40 +77,18 @@ def _bind(declared: Input, given: Any, earlier: Mapping[str, Any]) -> Any:
         raise UsageError("bad_input", message, hint) from error
     if given is None:
         return default
-    return given if default is None or isinstance(default, str) else _convert(declared, given, default)
+    return _convert(declared, given, kind_named_for(default)) if language > 1 or isinstance(given, str) else given
 
 
-def _convert(declared: Input, text: str, default: Any) -> Any:
-    converted: Any
-    if isinstance(default, bool):
-        converted, hint = _TRUTHS.get(text.strip().lower()), "Give true or false."
-    elif is_number(default):
-        converted, hint = _number(declared, text.strip())
-    else:
-        example = '["a", "b"]' if isinstance(default, list) else '{"name": "value"}'
-        converted, hint = _json(text), f"Give it as JSON, like {example}."
-    if kind_of(converted) != kind_of(default):
-        message = f"The input `{declared.name}` takes {kind_of(default)}, and was given {abbreviate(text, 80)}."
-        raise UsageError("bad_input", message, hint)
-    return converted
-
-
-def _number(declared: Input, text: str) -> tuple[int | float | None, str]:
-    """A unit counts only where the default has one of its kind: `10 minutes` is no number of shots."""
+def _convert(declared: Input, given: Any, kind: Kind | None) -> Any:
+    if kind is None or (kind == "text" and is_file(given)):
+        return given
+    # A unit counts only where the default has one of its kind: `10 minutes` is no number of shots.
     written = declared.default.written if isinstance(declared.default, Number) else ""
     units = next((units for units in (TIME_UNITS, SIZE_UNITS) if unit_of(written) in units), {})
-    number = read_number(text) if unit_of(text) in ("", *units) else None
-    return number, f"Write it like {written if units else '12 or 2.5'}, with a point for decimals and no separators."
-
-
-def _json(text: str) -> Any:
     try:
-        return json.loads(text, parse_constant=_finite, parse_float=_finite)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _finite(written: str) -> float:
-    if not math.isfinite(number := float(written)):
-        raise ValueError(written)
-    return number
+        has_unit = isinstance(given, str) and unit_of(given.strip()) in units
+        return convert(read_number(given.strip()) if has_unit else given, kind)
+    except ValueError as error:
+        message = f"The input `{declared.name}` takes {KIND_NAMES[kind]}, and was given {abbreviate(given, 80)}."
+        raise UsageError("bad_input", message, f"Write it like {written}." if units else str(error)) from None

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from paws_aol.expressions import Condition, Node, Pair, Value
+from paws_aol.kinds import Kind
 from paws_schemas.catalog import Access
 
-LANGUAGE_VERSION = 1
+LANGUAGE_VERSION = 2
 """What a new run is started with. A run is always read by the version that it began under."""
+Failure = Literal["validation", "call", "any", "timeout"]
+"""`timeout` is for a question that nobody answers."""
 LoopKind = Literal["for each", "times", "up to times", "up to duration"]
 
 
@@ -69,7 +72,7 @@ Action = Retry | UseOther | Replan | Skip | Stop | AskUser
 
 
 class Remedy(Node):
-    on: Literal["validation", "call", "any"]
+    on: Failure
     action: Action
 
 
@@ -87,6 +90,12 @@ class PlanPath(Node):
         return self.path
 
 
+class ReadAs(Node):
+    kind: Kind | Literal["reply"]
+    empty_if: tuple[Value, ...] = ()
+    """Words that mark a reply as an empty list."""
+
+
 class Call(Node):
     """USE or RUN, with its clauses."""
 
@@ -99,6 +108,7 @@ class Call(Node):
     undo: Undo | None = None
     safe_to_repeat: bool = False
     remedies: tuple[Remedy, ...] = ()
+    read_as: ReadAs | None = None
 
 
 class Carry(Node):
@@ -149,16 +159,26 @@ class Set(Node):
 class Approve(Node):
     question: Value
     show: tuple[Value, ...] = ()
+    timeout: Value | None = None
+    remedies: tuple[Remedy, ...] = ()
+    """For when the TIMEOUT passes."""
 
 
 class Ask(Node):
     question: Value
     show: tuple[Value, ...] = ()
     save_as: Binding | None = None
+    read_as: ReadAs | None = None
+    answered_at: Value | None = None
+    timeout: Value | None = None
+    remedies: tuple[Remedy, ...] = ()
+    """For when the TIMEOUT passes."""
 
 
 class Wait(Node):
     duration: Value
+    until: bool = False
+    """With WAIT UNTIL, `duration` is a time and not a number of seconds."""
 
 
 class Finish(Node):
@@ -190,6 +210,7 @@ class Grant(Node):
     extension: str
     access: Access
     credentials: tuple[str, ...] = ()
+    stateful: bool = False
 
 
 class Limit(Node):
@@ -203,6 +224,8 @@ class Input(Node):
     default: Value | None
     """None for `required`."""
     resource: bool = False
+    kind: Kind | None = None
+    """As in `required number`."""
 
 
 @dataclass(frozen=True)

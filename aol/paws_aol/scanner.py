@@ -28,7 +28,7 @@ _FENCE = re.compile(r"(?:`{3,}+|~{3,}+) *+[\w-]*+ *+$", re.M)
 _HEADING = re.compile(r"(?:provider|user +inputs|workflow +logic) *:?$", re.I)
 # A line that begins so starts a new clause, even after an unclosed bracket or a stray comma.
 _NEW_CLAUSE = re.compile(
-    r"""step\ +\d | save\ +as\b | use\ +[\w-]+\. | (?:with|result|resource)\ +(?:[\w-]+|"[^"\n]*")\ *:
+    r"""step\ +\d | (?:save|read)\ +as\b | use\ +[\w-]+\. | (?:with|result|resource)\ +(?:[\w-]+|"[^"\n]*")\ *:
     | user\ +inputs | workflow\ +logic | (?:check|if|set|collect|until|timeout)\ +(?!(?:at\ +a\ +time|of)\b)\w
     | for\ +each\b | needs\ +approval | undo\ +using | safe\ +to | ``` | ~~~""",
     re.I | re.X,

@@ -33,6 +33,8 @@ class Form:
     fields: Mapping[str, Shape] = field(default_factory=dict)
     closed: bool = False
     """Whether a record has no fields but these."""
+    holds: Literal["anything", "time", "words"] = "anything"
+    """Of a text. Words are neither a number nor a time."""
 
     @property
     def may_be_file(self) -> bool:
@@ -46,6 +48,8 @@ NOTHING: Shape = (Form("nothing"),)
 BOOLEAN: Shape = (Form("boolean"),)
 NUMBER: Shape = (Form("number"),)
 TEXT: Shape = (Form("text"),)
+TIME: Shape = (Form("text", holds="time"),)
+WORDS: Shape = (Form("text", holds="words"),)
 ANY_LIST: Shape = (Form("list", items=UNKNOWN),)
 ANY_RECORD: Shape = (Form("record"),)
 FILE: Shape = (Form("record", fields={"path": TEXT}),)
@@ -57,6 +61,19 @@ def list_of(items: Shape) -> Shape:
 
 def record_of(fields: Mapping[str, Shape], *, closed: bool = True) -> Shape:
     return (Form("record", fields=fields, closed=closed),)
+
+
+_RESOURCE = record_of({"uri": TEXT, "mime_type": TEXT + NOTHING, "text": TEXT + NOTHING})
+BY_KIND = {
+    "number": NUMBER,
+    "text": TEXT,
+    "list": ANY_LIST,
+    "record": ANY_RECORD,
+    "date": TIME,
+    "boolean": BOOLEAN,
+    "reply": record_of({"text": TEXT, "data": UNKNOWN, "resources": list_of(_RESOURCE), "files": list_of(FILE)}),
+}
+"""By the word that follows `required` or READ AS."""
 
 
 def either(shapes: Iterable[Shape]) -> Shape:

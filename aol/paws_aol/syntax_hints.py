@@ -23,6 +23,8 @@ _FORMS = {
     "RUN": 'Write `RUN "other.aol"`. To call a tool, write `USE extension.tool`.',
     "WITH": "Write `WITH name: value, name: value`, with text in double quotes.",
     "SAVE": "Write `SAVE AS name`, with one word of letters, digits and underscores.",
+    "READ": 'Write `READ AS list`, or record, number, text, date, boolean or reply. A list takes `, EMPTY IF "words"`.',
+    "ANSWERED": "Write `ANSWERED AT address`, with a value that was set from `answer_address`.",
     "CHECK": _TESTS,
     "TIMEOUT": "Write it like `TIMEOUT 20 minutes`.",
     "NEEDS": "Write `NEEDS APPROVAL`.",
@@ -41,17 +43,18 @@ _FORMS = {
     "APPROVE": 'Write `APPROVE "question"`.',
     "ASK": 'Write `ASK "question"`, and `SAVE AS name` below it.',
     "SHOW": "Write `SHOW value, value`.",
-    "WAIT": "Write it like `WAIT 10 minutes`.",
+    "WAIT": "Write it like `WAIT 10 minutes` or `WAIT UNTIL today + 1 day + 9 hours`.",
     "STOP": 'Write `STOP "reason"`.',
     "FINISH": "Write FINISH alone on its line. Results go in RESULT lines at the end of the plan.",
     "RESULT": "Write `RESULT name: value, name: value`.",
 }
 _SECTION_FORMS: dict[Section, str] = {
     "top": 'A plan starts with `WORKFLOW "title"` or with the heading PROVIDER. Start a remark with #.',
-    "provider": "Under PROVIDER write `name: read-only` or `name: execute`, optionally with `, credential NAME`; "
+    "provider": "Under PROVIDER write `name: read-only` or `name: execute`, optionally with `, stateful` and "
+    "`, credential NAME`; "
     "or a limit such as `LIMIT 600 calls`.",
     "inputs": 'Under USER INPUTS write `name: value`, `name: required` or `resource name: "file"`, '
-    "with text in double quotes.",
+    "with text in double quotes. After `required` may stand number, text, list, record, date or boolean.",
 }
 # Matched against the start of a line of WORKFLOW LOGIC.
 _LINE_HINTS = (
@@ -92,7 +95,7 @@ _POSITION_HINTS = (
     (r"(second|minute|hour|day)s?\b", "A unit follows a written number. With a name, write `n * 1 minute`."),
     (r"-[a-z_(]", "To change a value's sign, write `0 - value`."),
 )
-_OWN_LINE = re.compile(r",? *(with|save +as|check|timeout|needs +approval|until|collect)\b", re.I)
+_OWN_LINE = re.compile(r",? *(with|save +as|read +as|check|timeout|needs +approval|until|collect)\b", re.I)
 _WORD = re.compile(r"\w+|\S")
 
 

@@ -38,7 +38,7 @@ def abbreviate(value: Any, longest: int = 200) -> str:
 def show_value(value: ex.Value) -> str:
     match value:
         case ex.Constant():
-            return quote(value.value)
+            return "null" if value.null else quote(value.value)
         case ex.Number():
             return value.written or quote(value.value)
         case ex.Text():

@@ -24,11 +24,12 @@ _LONGEST_INDEX = 18
 class ValueReader:
     """Reads one line: `text` as written, `code` as scanned, and `offset` is its position in the plan."""
 
-    def __init__(self, text: str, code: str, offset: int, report: Report) -> None:
+    def __init__(self, text: str, code: str, offset: int, report: Report, language: int) -> None:
         self._text = text
         self._code = code
         self._offset = offset
         self._report = report
+        self._language = language
         self._in_json = False
 
     def place(self, syntax: Syntax) -> Place:
@@ -149,7 +150,8 @@ class ValueReader:
             case "Name":
                 name = self.written(syntax)
                 if name.lower() in CONSTANTS:
-                    return ex.Constant(CONSTANTS[name.lower()], **self.place(syntax))
+                    null = name.lower() == "null" and self._language > 1
+                    return ex.Constant(CONSTANTS[name.lower()], null, **self.place(syntax))
                 return ex.Name(name, **self.place(syntax))
             case "List":
                 return ex.ListOf(tuple(self.value(item, depth) for item in syntax.items), **self.place(syntax))
@@ -179,7 +181,7 @@ class ValueReader:
         syntax = match("insertion", code) if code else None
         if code is None or syntax is None or isinstance(syntax, Mismatch) or not _is_reference(syntax):
             return None
-        return ValueReader(inside, code, offset, self._report).value(syntax, depth)
+        return ValueReader(inside, code, offset, self._report, self._language).value(syntax, depth)
 
     def _test(self, syntax: Syntax, in_check: bool) -> ex.Condition:
         if syntax.group:

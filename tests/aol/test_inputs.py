@@ -63,3 +63,47 @@ def test_a_resource_names_a_file_or_files():
     assert [resource_default(resource) for resource in good] == ["a.png", ["b.png"], None]
     with pytest.raises(UsageError, match="`d` on line 6"):
         resource_default(bad)
+
+
+@pytest.mark.parametrize(
+    ("kind", "given", "bound"),
+    [
+        ("number", " 3 ", 3),
+        ("number", 2.5, 2.5),
+        ("text", " 007", " 007"),
+        ("list", "[1]", [1]),
+        ("record", '{"a": 1}', {"a": 1}),
+        ("record", {"a": 1}, {"a": 1}),
+        ("boolean", "yes", True),
+        ("date", "5 March 2026", "2026-03-05"),
+        ("date", "2026-03-05 09:00", "2026-03-05 09:00"),
+    ],
+)
+def test_a_required_input_is_converted_to_its_kind(kind, given, bound):
+    assert repr(bind_inputs(plan_with(f"a: required {kind}"), {"a": given})) == repr({"a": bound})
+
+
+@pytest.mark.parametrize(
+    ("declared", "given", "said"),
+    [
+        ("required number", "three", "takes a number"),
+        ("required number", True, "takes a number"),
+        ("required text", 7, "takes text"),
+        ("required record", "[1]", "JSON"),
+        ("required list", "[1e999]", "JSON"),
+        ("required date", "03/06/2026", "2026-03-06 or 2026-06-03"),
+        ("required date", "2026-02-30", "not a date"),
+        ("required date", 20260305, "2026-03-05"),
+        ("required", [float("nan")], "NaN"),
+        ("1", [1], "takes a number"),
+        ('"a"', 1, "takes text"),
+        ("[]", {}, "takes a list"),
+    ],
+)
+def test_a_value_of_another_kind_is_refused(declared, given, said):
+    with pytest.raises(UsageError, match=said):
+        bind_inputs(plan_with(f"a: {declared}"), {"a": given})
+
+
+def test_a_run_of_the_first_version_keeps_an_input_of_another_kind():
+    assert bind_inputs(parse_plan(plan_text(inputs="a: 1"), language=1), {"a": [1]}) == {"a": [1]}

@@ -1,7 +1,14 @@
+"""A text that the first release refused may be valid now, since the language has grown."""
+
+import re
+
 from tests.formats.plans import reading, recorded
 
+VALID = {record.pop("text"): record for record in recorded() if "refused" not in record}
 
-def test_every_text_of_the_first_release_is_parsed_and_formatted_as_it_was():
-    records = recorded()
-    assert len(records) > 3_000
-    assert [record["text"] for record in records if {"text": record["text"], **reading(record["text"])} != record] == []
+
+def test_every_plan_of_the_first_release_is_parsed_and_formatted_as_it_was():
+    assert len(VALID) > 3_000
+    changed = [text for text, record in VALID.items() if reading(text) != record]
+    assert [text for text in changed if reading(text, language=1) != VALID[text]] == []
+    assert [text for text in changed if not re.search(r"(?i)\bnull\b", text)] == []

@@ -1,4 +1,4 @@
-"""Checks a USE or RUN step with its clauses and remedies."""
+"""Checks the steps that have clauses and remedies: USE, RUN, ASK and APPROVE."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,8 +10,22 @@ from paws_aol.checker.inference import Inference
 from paws_aol.checker.scope import Given
 from paws_aol.checker.tools import Tools
 from paws_aol.expressions import Pair
-from paws_aol.plan import AskUser, Call, PlanPath, Remedy, Replan, Retry, Skip, Stop, ToolName, UseOther
-from paws_aol.shapes import NOTHING, UNKNOWN, Shape
+from paws_aol.plan import (
+    Approve,
+    Ask,
+    AskUser,
+    Call,
+    PlanPath,
+    ReadAs,
+    Remedy,
+    Replan,
+    Retry,
+    Skip,
+    Stop,
+    ToolName,
+    UseOther,
+)
+from paws_aol.shapes import NOTHING, TEXT, UNKNOWN, Shape
 from paws_schemas.catalog import Access
 
 
@@ -32,6 +46,7 @@ class Calls:
         self._called: dict[Signature | None, None] = {}
 
     def check_plan_remedies(self, remedies: tuple[Remedy, ...]) -> None:
+        self._refuse_timeout_remedies(remedies)
         self._values_from_plan_remedies = self._check_remedies(remedies, None, None)
 
     def check_plan_retries(self, remedies: tuple[Remedy, ...]) -> None:
@@ -48,13 +63,14 @@ class Calls:
     def check(self, call: Call) -> None:
         signature = self._signature(call.target)
         self._called[signature] = None
+        self._refuse_timeout_remedies(call.remedies)
         self._check_call(signature, call.arguments, call.target)
         if call.timeout:
             self._inference.expect_amount(call.timeout, "TIMEOUT", above_zero=True)
         if call.save_as:
             # A remedy may see the value of any attempt, whichever tool made it.
             self._scope.give(call.save_as, UNKNOWN)
-        own = signature.value if signature else UNKNOWN
+        own = self._read(call.read_as, signature.value if signature else UNKNOWN)
         changes_tool = any(isinstance(remedy.action, UseOther) for remedy in call.remedies)
         if call.save_as and not changes_tool:
             self._scope.put(Given(call.save_as, shapes.either([own, self._values_from_plan_remedies])))
@@ -64,6 +80,35 @@ class Calls:
         self._inference.conditions(call.checks)
         if call.undo:
             self._check_call(self._tools.find(call.undo.tool), call.undo.arguments, call.undo.tool)
+
+    def check_question(self, question: Approve | Ask) -> Shape:
+        """Gives the shape of its answer."""
+        for value in (question.question, *question.show):
+            self._inference.shape(value)
+        if question.timeout:
+            self._inference.expect_amount(question.timeout, "TIMEOUT", above_zero=True)
+        for remedy in question.remedies:
+            if fault := _fault_in_timeout_remedy(question, remedy):
+                self._findings.error(remedy, "misplaced_clause", *fault)
+        instead = self._check_remedies(question.remedies, None, None)
+        if isinstance(question, Approve):
+            return UNKNOWN
+        if question.answered_at:
+            self._inference.expect(question.answered_at, TEXT, "ANSWERED AT", "SET a name TO `answer_address` first.")
+        return shapes.either([self._read(question.read_as, UNKNOWN), instead])
+
+    def _refuse_timeout_remedies(self, remedies: tuple[Remedy, ...]) -> None:
+        for remedy in remedies:
+            if remedy.on == "timeout":
+                hint = "For a call that passes its TIMEOUT, write `IF the call fails THEN`."
+                self._findings.error(remedy, "misplaced_clause", "`it times out` is for ASK and APPROVE.", hint)
+
+    def _read(self, read_as: ReadAs | None, reply: Shape) -> Shape:
+        if read_as is None:
+            return reply
+        for words in read_as.empty_if:
+            self._inference.expect(words, TEXT, "EMPTY IF")
+        return shapes.BY_KIND[read_as.kind]
 
     def _signature(self, target: ToolName | PlanPath) -> Signature | None:
         if isinstance(target, ToolName):
@@ -92,7 +137,7 @@ class Calls:
                         self._check_retry(retry, signature)
                     case UseOther() as use:
                         other = self._check_other_tool(use, signature, call)
-                        values.append(other.value if other else UNKNOWN)
+                        values.append(self._read(call.read_as if call else None, other.value if other else UNKNOWN))
                     case Skip(value=value):
                         values.append(self._inference.shape(value) if value else NOTHING)
                     case Stop(reason=reason):
@@ -127,3 +172,14 @@ class Calls:
                     f"Give it all of its own: `use {use.tool} with name: value, …`.",
                 )
         return other
+
+
+def _fault_in_timeout_remedy(question: Approve | Ask, remedy: Remedy) -> tuple[str, str] | None:
+    action = remedy.action
+    if not question.timeout or remedy.on == "validation":
+        return "A question fails only when its TIMEOUT passes.", "Write `TIMEOUT 1 day`, then `IF it times out THEN …`."
+    if isinstance(action, Skip) and isinstance(question, Approve):
+        return "A timeout never means yes, so an APPROVE cannot be skipped.", "Use `retry`, `stop` or `ask the user`."
+    if isinstance(action, UseOther) or (isinstance(action, Retry) and action.changes):
+        return "A question has no tool and no arguments.", "Use plain `retry`, `stop` or `ask the user`."
+    return None

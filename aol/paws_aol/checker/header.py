@@ -8,11 +8,9 @@ from paws_aol.checker.scope import BUILT_IN
 from paws_aol.inputs import resource_default
 from paws_aol.outline import names_in
 from paws_aol.plan import Binding, Input, WorkflowPlan
-from paws_aol.shapes import ANY_LIST, ANY_RECORD, BOOLEAN, FILE, NUMBER, TEXT, UNKNOWN, Shape
+from paws_aol.shapes import FILE, UNKNOWN, Shape
 from paws_schemas.errors import UsageError
 
-# A caller may override a default with any other value of its kind.
-SHAPE_OF_OVERRIDE = {"text": TEXT, "number": NUMBER, "boolean": BOOLEAN, "list": ANY_LIST, "record": ANY_RECORD}
 JSON_TYPE_OF_CONVERTED = {"number": "number", "boolean": "boolean", "list": "array", "record": "object"}
 
 
@@ -33,8 +31,8 @@ def give_inputs(plan: WorkflowPlan, inference: Inference) -> None:
             shape = _resource_shape(each, findings)
             known_too_late.add(each.name)
         else:
-            default = inference.shape(each.default) if each.default else UNKNOWN
-            shape = shapes.either(SHAPE_OF_OVERRIDE.get(form.kind, UNKNOWN) for form in default)
+            # A caller may override a default with any other value of its kind.
+            shape = shapes.either(shapes.BY_KIND.get(kind, UNKNOWN) for kind in _kinds_of(each, inference))
             for name in known_too_late.intersection(names_in(each.default)):
                 message = f"The default of `{each.name}` uses `{name}`, which has no value until the run has started."
                 findings.error(each, "bad_input", message, f"Write `SET {each.name} TO …` under WORKFLOW LOGIC.")
@@ -46,11 +44,17 @@ def signature_of(plan: WorkflowPlan, results: Shape, inference: Inference) -> Si
     """A plan as its RUN step sees it. Text is accepted for any input, since it is converted."""
     properties: dict[str, object] = {}
     for each in plan.inputs:
-        kinds = [form.kind for form in inference.shape(each.default)] if each.default and not each.resource else []
+        kinds = [] if each.resource else _kinds_of(each, inference)
         json_type = JSON_TYPE_OF_CONVERTED.get(kinds[0]) if len(kinds) == 1 else None
         properties[each.name] = {"type": [json_type, "string"]} if json_type else True
     required = [each.name for each in plan.inputs if each.default is None]
     return Signature(plan.path, {"properties": properties, "required": required}, results, noun="input")
+
+
+def _kinds_of(declared: Input, inference: Inference) -> list[str]:
+    if declared.default is None:
+        return [declared.kind or "anything"]
+    return [form.kind for form in inference.shape(declared.default)]
 
 
 def _resource_shape(resource: Input, findings: Findings) -> Shape:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from paws_aol.checker.findings import Findings
 from paws_aol.expressions import Name
 from paws_aol.plan import Binding, Body, Loop, WorkflowPlan, binding_of, walk
-from paws_aol.shapes import NUMBER, TEXT, UNKNOWN, Shape
+from paws_aol.shapes import NUMBER, TEXT, TIME, UNKNOWN, Shape
 
-BUILT_IN = {"workspace": TEXT, "run_id": TEXT, "now": TEXT}
+BUILT_IN = {"workspace": TEXT, "run_id": TEXT, "now": TIME, "answer_address": TEXT}
 BUILT_IN_TO_REMEDIES = {"feedback": TEXT, "attempt": NUMBER}
 
 

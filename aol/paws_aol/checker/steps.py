@@ -9,7 +9,7 @@ from paws_aol.checker.findings import clip
 from paws_aol.checker.inference import Inference
 from paws_aol.checker.scope import Given, Hidden
 from paws_aol.plan import Approve, Ask, Branch, Call, Finish, Loop, Open, Parallel, Set, Step, Stop, Wait
-from paws_aol.shapes import ANY_LIST, NOTHING, NUMBER, UNKNOWN, Shape
+from paws_aol.shapes import ANY_LIST, NOTHING, NUMBER, TIME, UNKNOWN, Shape
 
 OPEN_STEP = "open_step"
 
@@ -45,6 +45,8 @@ class Steps:
                     self._inference.conditions(checks)
                 case Approve() | Ask() as question:
                     self._question(question)
+                case Wait(duration=time, until=True):
+                    self._inference.expect(time, TIME, "WAIT UNTIL", 'Give a time, such as "2026-03-05 09:00".')
                 case Wait(duration=duration):
                     self._inference.expect_amount(duration, "WAIT")
                 case Stop(reason=reason):
@@ -58,10 +60,9 @@ class Steps:
                     assert_never(step.body)
 
     def _question(self, question: Approve | Ask) -> None:
-        for value in (question.question, *question.show):
-            self._inference.shape(value)
+        answer = self._calls.check_question(question)
         if isinstance(question, Ask) and question.save_as:
-            self._scope.give(question.save_as, UNKNOWN)
+            self._scope.give(question.save_as, answer)
 
     def _open(self, step: Step, body: Open) -> None:
         self._findings.warning(

@@ -22,7 +22,7 @@ LITERALS = {
     "boolean": "boolean",
     "array": "list",
     "object": "record",
-    "null": '"nothing"',
+    "null": '"null" | "nothing"',
 }
 
 LANGUAGE = r"""
@@ -30,15 +30,18 @@ root ::= plan "\n"? | "```aol\n" plan "\n```"
 plan ::= ("WORKFLOW " plain-text br)? "PROVIDER" grants (br limit){0,3} br inputs br logic
 limit ::= "LIMIT " whole (" calls" | " tokens" | time-unit)
 inputs ::= "USER INPUTS" (br input){0,12}
-input ::= name ": " (literal | "required") | resource
+input ::= name ": " (literal | "required" (" " kind-name)?) | resource
+kind-name ::= "number" | "text" | "list" | "record" | "date" | "boolean"
 logic ::= "WORKFLOW LOGIC" (br remedy){0,2} steps (br "RESULT " pairs)?
 
 steps ::= (br step)+
 step ::= "Step " whole ("." whole){0,3} ": " [^\x00-\x20] [^\x00-\x1f]{0,100} [^\x00-\x20,] br body | plain-step
 body ::= call | loop | parallel | branch | approve | ask | plain-step
-plain-step ::= "SET " name " TO " value checks | "WAIT " duration | "STOP " text | "FINISH"
-approve ::= "APPROVE " text show?
-ask ::= "ASK " text show? save
+plain-step ::= "SET " name " TO " value checks | "WAIT " (duration | "UNTIL " value) | "STOP " text | "FINISH"
+approve ::= "APPROVE " text show? deadline?
+ask ::= "ASK " text show? read-as? save deadline?
+deadline ::= timeout (br "IF it times out THEN " ("retry" | "stop" (" " text)?))?
+read-as ::= br "READ AS " (kind-name | "reply" | "list, EMPTY IF " text)
 show ::= br "SHOW " value (", " value){0,5}
 parallel ::= "IN PARALLEL" steps br "END"
 branch ::= "IF " arm (br "OTHERWISE IF " arm)* (br "OTHERWISE" steps)? br "END"
@@ -53,7 +56,8 @@ rounds ::= (br "CARRY " name " STARTING WITH " value ", THEN " value){0,3} steps
 collects ::= (br "COLLECT " value " AS " name (" IF " condition)?){0,3}
 until ::= br "UNTIL " condition
 
-call ::= "USE " use save? checks timeout? (br "NEEDS APPROVAL")? undo? (br "SAFE TO REPEAT")? (br remedy){0,3}
+call ::= "USE " use read-as? save? checks timeout? safeguards (br remedy){0,3}
+safeguards ::= (br "NEEDS APPROVAL")? undo? (br "SAFE TO REPEAT")?
 save ::= br "SAVE AS " name
 checks ::= (br "CHECK " (condition | value " satisfies " text (" with confidence 0." [1-9])?)){0,5}
 timeout ::= br "TIMEOUT " duration
@@ -128,7 +132,7 @@ def _written(value: Any) -> str:
 
 def _grant(name: str, catalog: Catalog) -> str:
     access = '("execute" | "read-only")' if catalog.extensions[name].access == "execute" else '"read-only"'
-    return f"{_exactly(f'{name}: ')} {access}"
+    return f'{_exactly(f"{name}: ")} {access} ", stateful"?'
 
 
 def _resource(request: PlanRequest) -> str:
