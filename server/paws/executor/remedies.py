@@ -13,6 +13,7 @@ from paws.executor.scheduler import Halt
 from paws.executor.step_context import StepContext
 from paws_aol.evaluate import Environment, EvaluationError, evaluate
 from paws_aol.expressions import Pair, Value
+from paws_aol.outline import names_in
 from paws_aol.plan import AskUser, Call, Increment, PlanPath, Remedy, Replan, Retry, Skip, Stop, ToolName, UseOther
 from paws_aol.values import as_text
 from paws_schemas.errors import PawsError
@@ -180,6 +181,9 @@ class Remedies:
         }
         if output:
             details["output"] = output.payload["value"]
+        if self._last_changes:
+            details["changes"] = [change.name for change in self._last_changes]
+            details["reads_feedback"] = "feedback" in names_in(tuple(self._last_changes))
         options = EVERY_DECISION if output else NOTHING_TO_KEEP
         answer = await escalate(self._ctx, f"failure:{attempt.number}", told, options, details)
         if answer["decision"] == "retry":

@@ -23,6 +23,7 @@ from paws_schemas.errors import StoreError, UsageError
 T = TypeVar("T")
 
 STALE_LOG_SECONDS = 7 * 86_400
+STALE_UPLOAD_SECONDS = 30 * 86_400  # a run has its own copy, so this only serves running it again
 STALE_LOCK_SECONDS = 3600  # a lock's file is made a moment before it is held
 
 
@@ -85,14 +86,15 @@ async def prune(service: Service, found: Survey) -> list[str]:
 def _stale_files(home: Home) -> Iterator[Path]:
     def is_older(path: Path, seconds: float) -> bool:
         try:
-            return path.is_file() and time.time() - path.lstat().st_mtime > seconds
+            return time.time() - path.lstat().st_mtime > seconds
         except OSError:
             return False
 
     for path in (*home.locks.glob("owner-*"), *home.locks.glob("worker-*")):
-        if is_older(path, STALE_LOCK_SECONDS) and not is_held(path.with_suffix(".lock")):
+        if path.is_file() and is_older(path, STALE_LOCK_SECONDS) and not is_held(path.with_suffix(".lock")):
             yield path
-    yield from (path for path in home.logs.glob("*.log*") if is_older(path, STALE_LOG_SECONDS))
+    yield from (path for path in home.logs.glob("*.log*") if path.is_file() and is_older(path, STALE_LOG_SECONDS))
+    yield from (path for path in home.uploads.glob("*") if is_older(path, STALE_UPLOAD_SECONDS))
 
 
 def _remove_stale_files(home: Home, found: Survey) -> None:
@@ -100,7 +102,7 @@ def _remove_stale_files(home: Home, found: Survey) -> None:
     # Looked at again, since a worker may have started while the user was deciding.
     for path in found.stale_files.keys() & set(_stale_files(home)):
         with suppress(OSError):
-            path.unlink()
+            _remove_tree(path)
 
 
 def _is_folder(found: os.stat_result) -> bool:

@@ -63,7 +63,7 @@ async def start_run(service: Service, request: Request) -> str:
 
 
 def _refuse_contradictions(request: Request) -> None:
-    ways = [name for name in ("plan_id", "aol", "prompt") if getattr(request, name) is not None]
+    ways = [name for name in ("plan_id", "aol", "prompt", "again") if getattr(request, name) is not None]
     if len(ways) > 1:
         raise UsageError("bad_request", f"Both {ways[0]} and {ways[1]} were given.", "Give only one of them.")
     if not ways and not request.from_run:
@@ -77,7 +77,7 @@ def _content_hash(request: Request) -> str:
         return ""
     aol = request.aol.decode(errors="surrogateescape") if isinstance(request.aol, bytes) else request.aol
     parts = [
-        request.plan_id,
+        request.plan_id or request.again,
         request.prompt,
         request.from_run,
         [*request.redo],
@@ -102,7 +102,8 @@ async def _source_row(service: Service, request: Request) -> RunRow | None:
     """The stored plan or run that the request builds on."""
     if request.plan_id:
         return await find_plan(service, request.plan_id)
-    return await service.store.find(request.from_run) if request.from_run else None
+    run_id = request.from_run or request.again
+    return await service.store.find(run_id) if run_id else None
 
 
 async def _text_of(service: Service, source: RunRow) -> str:

@@ -36,6 +36,10 @@ class Request:
     request_id: str | None = None
     from_run: str | None = None
     redo: Sequence[str] = ()
+    again: str | None = None
+    """A run whose plan and inputs are taken, and none of its work."""
+    trusted: Sequence[str] = ()
+    """Files and folders that a person has handed over, and that may therefore be read without asking."""
     file: Path | None = None
     """Where `aol` was read from. Files under its folder may be used without asking."""
     cwd: Path | None = None
@@ -68,6 +72,7 @@ def inputs_of_request(setup: Setup, request: Request, earlier: RunInputs | None 
     folder = request.file.resolve().parent if request.file else earlier.folder
     # What a person vouched for in a shell does not pass to an agent that builds on their run.
     trusted = [*([str(folder)] if request.file else []), *([*earlier.trusted, *resources] if request.cwd else [])]
+    trusted += request.trusted
     return RunInputs(
         folder=folder,
         prompt=setup.masker.text(request.prompt or earlier.prompt),
@@ -75,7 +80,7 @@ def inputs_of_request(setup: Setup, request: Request, earlier: RunInputs | None 
         resources=resources or earlier.resources,
         trusted=[each for each in dict.fromkeys(trusted) if not is_link(each)],
         sub_plans={} if request.file else earlier.sub_plans,
-        taken=earlier.taken,
+        taken=() if request.again else earlier.taken,
         by_planner=earlier.by_planner and request.aol is None,
     )
 
