@@ -14,6 +14,12 @@ IDEMPOTENCY_KEY_META = "paws/idempotencyKey"
 TOKENS_META = "paws/tokens"
 RETRY_AFTER_META = "paws/retryAfter"
 NEEDS_USER_META = "paws/needsUser"
+IN_DOUBT_META = "paws/inDoubt"
+
+# What the bundled `store` and `http` are told of the configuration.
+STORE_FOLDER_ENV = "PAWS_STORE_FOLDER"
+LINKS_ENV = "PAWS_LINKS"
+HOSTS_ENV = "PAWS_HOSTS"
 
 ProgressCallback = Callable[[float, float | None, str | None], None]
 ElicitCallback = Callable[[str, dict[str, Any]], Awaitable[dict[str, Any] | None]]

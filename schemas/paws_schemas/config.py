@@ -39,6 +39,7 @@ class ServerConfig(Section):
     memory_mb: int | None = Field(default=None, gt=0)
     timeout_seconds: float = Field(default=600, gt=0)
     max_concurrent: int | None = Field(default=None, gt=0)
+    calls_per_minute: float | None = Field(default=None, gt=0)
     read_only_tools: list[str] | None = None
     repeatable_tools: list[str] | None = None
     shared: bool = True
@@ -71,6 +72,11 @@ class Notify(Section):
     headers: dict[str, str] = Field(default_factory=dict)
 
 
+class WebHost(Section):
+    headers: dict[str, str] = Field(default_factory=dict)
+    """What the `http` extension sends to this host alone. Usually a key, as `${NAME}`."""
+
+
 class TemporalTls(Section):
     ca_file: str | None = None
     cert_file: str | None = None
@@ -100,8 +106,11 @@ class Config(Section):
     folders: Folders = Field(default_factory=Folders)
     models: Models = Field(default_factory=Models)
     links: list[str] = Field(default_factory=list)
+    hosts: dict[str, WebHost] = Field(default_factory=dict)
     approvals: Literal["agent", "human"] = "agent"
     notify: Notify | None = None
+    public_url: str | None = None
+    """The daemon's address from outside, for the addresses that runs hand out."""
     open_page: bool = True
     """Open the page at a `human_only` question that the host cannot put to a person."""
     temporal: TemporalConfig | None = None

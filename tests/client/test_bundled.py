@@ -15,7 +15,7 @@ async def test_an_entry_adjusts_a_bundled_extension_or_replaces_it(bench):
     servers = own.client.servers
     assert (servers["files"].command, servers["files"].access) == (sys.executable, "read-only")
     assert (servers["data"].command, servers["data"].args) == ("other", [])
-    assert {name for name, entry in servers.items() if entry.network} == {"data", "llm", "comfyui", "gemini"}
+    assert {name for name, entry in servers.items() if entry.network} == {"data", "http", "llm", "comfyui", "gemini"}
     found = (await own.client.discover_tools([])).extensions
     assert {name for name, spec in found.items() if spec.bundled} == set(bundled.BUNDLED) - {"data"}
 

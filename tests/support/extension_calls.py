@@ -10,10 +10,13 @@ class Caller:
         self.server = server
         self.workspace = workspace
 
-    async def result(self, tool, /, *, key=None, on_progress=None, **arguments):
+    async def result(self, tool, positional=None, /, *, key=None, on_progress=None, **arguments):
+        """`positional` holds arguments whose names are taken here."""
         meta = {WORKSPACE_META: str(self.workspace), **({IDEMPOTENCY_KEY_META: key} if key else {})}
         async with Client(self.server) as client:
-            return await client.call_tool(tool, arguments, meta=meta, progress_callback=on_progress)
+            return await client.call_tool(
+                tool, arguments | (positional or {}), meta=meta, progress_callback=on_progress
+            )
 
     async def __call__(self, tool, /, **arguments):
         """The value of a call that must succeed."""

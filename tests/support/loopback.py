@@ -2,8 +2,10 @@
 
 import json
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import anyio
 
@@ -12,7 +14,7 @@ HANG_UP = object()
 
 
 class Loopback:
-    """Subclasses give `answer(method, path, headers, body) -> (status, JSON value | text | bytes)`."""
+    """Subclasses give `answer(method, path, headers, body)`: `(status, JSON value | text | bytes)`, then headers."""
 
     def __init__(self):
         self.changed = threading.Condition()
@@ -36,6 +38,19 @@ class Loopback:
         await anyio.to_thread.run_sync(wait)
 
 
+class Site(Loopback):
+    """Answers each path from `pages`, with an answer or a function of the request. It keeps the `requests`."""
+
+    def __init__(self):
+        super().__init__()
+        self.host, self.pages, self.requests = self.url.removeprefix("http://"), {}, []
+
+    def answer(self, method, path, headers, body):
+        self.requests.append(SimpleNamespace(method=method, path=path, headers=headers, body=body, time=time.time()))
+        page = self.pages.get(path.partition("?")[0], (404, ""))
+        return page(self.requests[-1]) if callable(page) else page
+
+
 class _Handler(BaseHTTPRequestHandler):
     def _serve(self):
         owner = self.server.owner
@@ -45,13 +60,14 @@ class _Handler(BaseHTTPRequestHandler):
             owner.changed.notify_all()
         if answer is HANG_UP:
             return
-        status, content = answer
+        status, content, *more = answer
         media_type = {bytes: "application/octet-stream", str: "text/plain"}.get(type(content), "application/json")
         if not isinstance(content, bytes):
             content = (content if isinstance(content, str) else json.dumps(content)).encode()
         with suppress(ConnectionError):
             self.send_response(status)
-            self.send_header("Content-Type", media_type)
+            for name, value in {"Content-Type": media_type, **dict(*more)}.items():
+                self.send_header(name, value)
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
             self.wfile.write(content)

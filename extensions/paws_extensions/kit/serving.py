@@ -24,7 +24,14 @@ from pydantic import ValidationError
 
 from paws_common.places import Places
 from paws_extensions.kit.sdk_internals import keep_text_as_text
-from paws_schemas.calls import IDEMPOTENCY_KEY_META, NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META, WORKSPACE_META
+from paws_schemas.calls import (
+    IDEMPOTENCY_KEY_META,
+    IN_DOUBT_META,
+    NEEDS_USER_META,
+    RETRY_AFTER_META,
+    TOKENS_META,
+    WORKSPACE_META,
+)
 from paws_schemas.errors import PawsError, innermost
 
 logger = logging.getLogger(__name__)
@@ -51,14 +58,23 @@ PAID = hints(open_world=True)
 
 
 class ServiceError(PawsError):
-    """A service refused. `retry_after` is how many seconds it asked for; `needs_user`, that no retry can help."""
+    """A service refused. `retry_after` is how many seconds it asked for; `needs_user`, that no retry can help;
+    `in_doubt`, that it may have acted all the same."""
 
     def __init__(
-        self, code: str, message: str, hint: str = "", *, retry_after: float | None = None, needs_user: bool = False
+        self,
+        code: str,
+        message: str,
+        hint: str = "",
+        *,
+        retry_after: float | None = None,
+        needs_user: bool = False,
+        in_doubt: bool = False,
     ) -> None:
         super().__init__(code, message, hint)
         self.retry_after = retry_after
         self.needs_user = needs_user
+        self.in_doubt = in_doubt
 
 
 @dataclass
@@ -137,6 +153,8 @@ def _failure(tool: str, error: ToolError) -> CallToolResult:
             meta[RETRY_AFTER_META] = cause.retry_after
         if cause.needs_user:
             meta[NEEDS_USER_META] = True
+        if cause.in_doubt:
+            meta[IN_DOUBT_META] = True
     words = _words(tool, cause, foreseen=not isinstance(error, UnexpectedToolError))
     return CallToolResult(content=[TextContent(type="text", text=words)], is_error=True, _meta=meta or None)
 

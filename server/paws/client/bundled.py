@@ -17,6 +17,7 @@ from paws.config.home import Home
 from paws.security.provider import Provider
 from paws_common.models.completion import WRITER_ENV, choose_model
 from paws_common.places import CLOSED_FOLDER_ENV, READ_FOLDERS_ENV, WRITE_FOLDERS_ENV
+from paws_schemas.calls import HOSTS_ENV, LINKS_ENV, STORE_FOLDER_ENV
 from paws_schemas.config import Config, ModelConfig, ServerConfig
 from paws_schemas.errors import ConfigError
 
@@ -39,6 +40,8 @@ class Bundled:
 BUNDLED = {
     "files": Bundled("Read, write, list, copy and move files in the workspace and the granted folders."),
     "data": Bundled("Query, split, join, match, group, sum and sort values; read and write JSON and CSV."),
+    "store": Bundled("Remember values between runs, and claim what must be done only once."),
+    "http": Bundled("Read web pages and APIs, download files, and send requests.", network=True),
     "llm": Bundled("Write text, lists and records with a language model.", network=True),
     "image": Bundled("Draw, caption, resize and compose pictures.", ("PIL", "fontTools", "resvg_py", "typst")),
     "speech": Bundled("Read text aloud with a local voice.", ("piper", "huggingface_hub"), True, ("HF_",)),
@@ -125,6 +128,12 @@ def provisions(name: str, entry: ServerConfig, config: Config, home: Home, provi
         given.readable.extend(folder for folder in fonts if folder.is_dir())
     if name == "llm":
         env[WRITER_ENV] = _writer(config, provider.lookup).model_dump_json(by_alias=True)
+    if name == "store":
+        env[STORE_FOLDER_ENV] = str(home.root / "store")
+        given.writable.append(home.root / "store")
+    if name == "http":
+        hosts = {host: {k: provider.expand(v) for k, v in each.headers.items()} for host, each in config.hosts.items()}
+        env |= {LINKS_ENV: json.dumps(config.links), HOSTS_ENV: json.dumps(hosts)}
     if name == "speech":
         voices = _model_cache(env | {key: provider.expand(value) for key, value in entry.env.items()})
         env["HF_HUB_CACHE"] = str(voices)

@@ -16,7 +16,7 @@ from paws.client.failures import Unreadable
 from paws.security.masking import Masker
 from paws_common.places import Places, file_record
 from paws_common.text import truncate
-from paws_schemas.calls import NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META, ExecutionResult, ToolCall
+from paws_schemas.calls import IN_DOUBT_META, NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META, ExecutionResult, ToolCall
 
 DEEPEST = 100
 ERROR_CHARACTERS = 4000
@@ -90,7 +90,7 @@ def _observe(
         # The Python SDK's preamble would otherwise end up in users' reports, by way of `feedback`.
         words = words.removeprefix(f"Error executing tool {call.tool}: ")
         return ExecutionResult(
-            "failed",
+            "unknown" if meta.get(IN_DOUBT_META) is True else "failed",
             error=error_text(words, masker),
             code="tool_error",
             tokens=tokens,

@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Collection, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from paws.config.home import Home
 from paws.security.grants import file_uri_path, folder_paths
+from paws_common.links import host_of, is_listed, parse_link
 from paws_common.places import Places
 from paws_schemas.config import Config
 from paws_schemas.errors import UsageError
@@ -62,32 +61,10 @@ def check_path(source: str, config: Config, home: Home, trusted: Sequence[Path],
 
 
 def check_link(link: str, config: Config, consented: Collection[str]) -> None:
-    """The host is read by the library that will connect to it, so that the two cannot differ."""
-    import httpx2
-
-    try:
-        url = httpx2.URL(link)
-        host = url.raw_host.decode("ascii").lower().rstrip(".")
-        names = {host, url.host.lower().rstrip(".")}
-    except (httpx2.InvalidURL, ValueError):
-        host = ""
-    if not host or url.scheme not in ("http", "https"):
-        raise UsageError(
-            "resource_invalid",
-            f"{link[:200]!r} is not a link that PAWS can fetch.",
-            "Give an http:// or https:// link.",
-        )
-    names |= {f"{name}:{url.port or (443 if url.scheme == 'https' else 80)}" for name in names}
-    if host not in consented and not any(
-        fnmatchcase(name, _pattern(entry)) for entry in config.links for name in names
-    ):
+    url = parse_link(link)
+    if (host := host_of(url)) not in consented and not is_listed(url, config.links):
         raise NeedsConsent(
             host,
-            f"The plan wants to fetch {url.copy_with(userinfo=b'')}, and {host} is not a listed host. "
+            f"The plan wants to reach {url.copy_with(userinfo=b'')}, and {host} is not a listed host. "
             f'To allow it without asking, add "{host}" to links in config.json.',
         )
-
-
-def _pattern(entry: str) -> str:
-    entry = entry.strip().lower()
-    return (urlsplit(entry).netloc if is_link(entry) and "[" not in entry else entry).rstrip("/.")

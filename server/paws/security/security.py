@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from paws.config.home import Home
+from paws.security.consent import NeedsConsent, check_link
 from paws.security.grants import check_workspace, grants_for
 from paws.security.masking import Masker
 from paws.security.path_arguments import PathArgument, path_arguments
@@ -32,6 +33,8 @@ class Entitlement:
 
 
 _ALLOWED = Entitlement("allow")
+# A key or a request's body may look like a path and be none. These check their real paths themselves.
+_TAKE_DATA = ("store", "http")
 
 
 def verify_entitlements(
@@ -48,13 +51,22 @@ def verify_entitlements(
 ) -> Entitlement:
     """`plan_access` is what the plan's PROVIDER line asks for, or None where the plan narrows nothing."""
     called = f"{extension}.{tool.name}"
+    own = config.mcp_servers.get(extension)
+    bundled = None if own and (own.command or own.url) else extension
     refusal = (
         _access_refusal(extension, server, tool, plan_access)
         or _mask_refusal(extension, arguments, masker)
-        or _path_refusal(server, tool, arguments, workspace, config, home)
+        or (bundled not in _TAKE_DATA and _path_refusal(server, tool, arguments, workspace, config, home))
     )
     if refusal:
         return Entitlement("refuse", masker.text(f"{called} was refused: {refusal}"))
+    if bundled == "http":
+        try:
+            check_link(str(arguments.get("url", "")), config, ())
+        except NeedsConsent as need:
+            return Entitlement("ask", need.message)
+        except UsageError as error:
+            return Entitlement("refuse", f"{called} was refused: {error}")
     for pattern in server.approve:
         if fnmatchcase(tool.name, pattern) or fnmatchcase(called, pattern):
             return Entitlement(

@@ -30,7 +30,7 @@ _POINTS_INTO_THE_USERS_HOME = re.compile(
     r"|PAWS_VAULT_KEY|DBUS_SESSION_BUS_ADDRESS|SSH_AUTH_SOCK|PWD",
     re.IGNORECASE,
 )
-_OWN_TO_PAWS = re.compile(r"config\.json|paws\.db.*|vault\..*|workspace|workflows|locks|logs|cache|extensions")
+_OWN_TO_PAWS = re.compile(r"config\.json|paws\.db.*|vault\..*|workspace|workflows|locks|logs|cache|extensions|store")
 _SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "CLASSPATH")
 
 

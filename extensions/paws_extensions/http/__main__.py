@@ -1,0 +1,3 @@
+from paws_extensions.http.server import server
+
+server.run()

@@ -1,0 +1,3 @@
+from paws_extensions.store.server import server
+
+server.run()
