@@ -17,6 +17,7 @@ class Home:
         self.database, self.reserve = root / "paws.db", root / "reserve"
         self.workspaces, self.workflows = root / "workspace", root / "workflows"
         self.locks, self.logs, self.cache = root / "locks", root / "logs", root / "cache"
+        self.uploads = self.workspaces / "uploads"
 
     @classmethod
     def locate(cls, given: str | os.PathLike[str] | None = None) -> "Home":

@@ -27,7 +27,7 @@ def prune(
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Remove without asking.")] = False,
 ) -> None:
-    """Free space: remove ended runs with their files, and stale locks and logs. It shows them first."""
+    """Free space: remove ended runs with their files, and stale locks, logs and uploads. It shows them first."""
     from paws.fronts.cli.shared import FAILED, say, show, with_service
     from paws.service import prune as pruning
 
@@ -64,5 +64,5 @@ def _describe(found: "Survey") -> str:
         ended = time.strftime("%Y-%m-%d %H:%M", time.localtime(view.updated))
         lines.append(f"{each.run.run_id:<22}  {view.state:<9}  {ended}  {in_units(each.size):>8}  {view.title}")
     lines += [str(path) for path in sorted(found.stale_files)]
-    counts = f"Runs and plans: {len(found.runs)}. Stale lock and log files: {len(found.stale_files)}."
+    counts = f"Runs and plans: {len(found.runs)}. Stale locks, logs and uploads: {len(found.stale_files)}."
     return "\n".join([*lines, f"{counts} Size of their files: {in_units(found.size)}."])
