@@ -1,0 +1,1 @@
+"""Lets a model that has only a shell act as an MCP host. `python -m benchmarks.planner.relay --help` says how."""
