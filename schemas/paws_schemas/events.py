@@ -97,6 +97,12 @@ class EventType(metaclass=_Listed):
     SKIPPED = Kind("SKIPPED", p.Outcome)
     TIMER_SET = Kind("TIMER_SET", p.Timer)
 
+    # A dry run, and the run that makes one real
+    UNSENT = Kind("UNSENT", p.Unsent)
+    PASSED = Kind("PASSED", p.Passed)
+    DRY_RUN_CUT_SHORT = Kind("DRY_RUN_CUT_SHORT", p.Message)
+    EFFECTS_LISTED = Kind("EFFECTS_LISTED", p.Listed)
+
     # Its questions. Any process may write the last three.
     QUESTION = Kind("QUESTION", p.Asked)
     QUESTION_WITHDRAWN = Kind("QUESTION_WITHDRAWN", p.AboutQuestion)

@@ -47,6 +47,8 @@ class StateZero(NewPlan):
     from_run: NotRequired[str | None]
     redo: NotRequired[list[str]]
     draft: NotRequired[str]
+    dry_run: NotRequired[bool]
+    mock: NotRequired[Json]  # canned replies, by tool or step
 
 
 class Waiting(Base):
@@ -154,6 +156,28 @@ class Timer(Fact, Started):
     pass
 
 
+class Unsent(Fact):
+    """A call that a dry run lists and does not send."""
+
+    tool: str
+    arguments: Json
+    line: int
+
+
+class Passed(Fact, Message):
+    """An approval or a timer that a dry run lists and does not wait for."""
+
+    kind: Literal["approval", "timer"]
+
+
+class Listed(Base):
+    """The effects of the dry run that a run makes real."""
+
+    run_id: str
+    value: Json  # by step, its `tool` and `arguments`
+    complete: bool
+
+
 class UndoCall(TypedDict):
     extension: str
     tool: str
@@ -179,6 +203,8 @@ class Outcome(Base, total=False):
     inherited: bool
     edited: bool
     refused: bool  # it failed its checks
+    unsent: bool  # a dry run did not make the call, or wait for the answer or the timer
+    provisional: bool  # a dry run read it where a real run would first have acted or waited
     doubt: str  # why nobody knows what came of it
     idempotency_key: str
     times: dict[str, Fact]

@@ -11,6 +11,7 @@ QuestionKind = Literal["approval", "input", "escalation", "in_doubt", "plan", "l
 Decision = Literal["approve", "reject", "answer", "retry", "skip", "replan"]
 
 ENDED: frozenset[str] = frozenset({"succeeded", "failed", "cancelled"})
+_OF_A_DRY_RUN = ("dry_run", "effects", "effects_after", "effects_total", "effects_complete", "passed")
 
 
 class Reply(BaseModel):
@@ -18,7 +19,7 @@ class Reply(BaseModel):
 
     def as_json(self) -> dict[str, Any]:
         """The parts that only some replies have are left out, and not null, where there are none."""
-        occasional = ("events", "cut", "tools")
+        occasional = ("events", "cut", "tools", *_OF_A_DRY_RUN)
         return {name: value for name, value in self.model_dump().items() if value is not None or name not in occasional}
 
 
@@ -79,6 +80,22 @@ class Event(Reply):
     payload: dict[str, Any]
 
 
+class Effect(Reply):
+    """A call that a dry run did not send. What it could not know stands as `<unknown: step 3>`."""
+
+    step: str
+    tool: str
+    arguments: dict[str, Any]
+
+
+class Passed(Reply):
+    """What a real run would wait for."""
+
+    step: str
+    kind: Literal["approval", "timer"]
+    message: str
+
+
 class RunStatus(Reply):
     run_id: str
     title: str
@@ -96,6 +113,16 @@ class RunStatus(Reply):
     open_questions: int = 0
     """How many there are in all; `questions` holds the oldest."""
     warnings: list[str] = Field(default_factory=list)
+    dry_run: bool | None = None
+    effects: list[Effect] | None = None
+    """One page of them, once the dry run has ended or is waiting."""
+    effects_after: int | None = None
+    """How many come before this page."""
+    effects_total: int | None = None
+    effects_complete: bool | None = None
+    """False unless the dry run came to the end of its plan."""
+    passed: list[Passed] | None = None
+    """The first of them."""
     events: list[Event] | None = None
     cut: list[Cut] | None = None
     next: str

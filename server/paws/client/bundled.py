@@ -35,25 +35,39 @@ class Bundled:
     settings: tuple[str, ...] = ()
     """How the names begin of the environment variables that it inherits."""
     env: dict[str, str] = field(default_factory=dict)
+    paid: bool = False
+    """Its calls may cost money, so a dry run makes none of them."""
+    acts_elsewhere: bool = False
+    """It changes more than the files that a call names, so a dry run makes only its reads."""
+    fetches: tuple[str, ...] = ()
+    """Tools of such an extension that only read from elsewhere into a file, which a dry run may do."""
 
 
 BUNDLED = {
     "files": Bundled("Read, write, list, copy and move files in the workspace and the granted folders."),
     "data": Bundled("Query, split, join, match, group, sum and sort values; read and write JSON and CSV."),
-    "store": Bundled("Remember values between runs, and claim what must be done only once."),
-    "http": Bundled("Read web pages and APIs, download files, and send requests.", network=True),
-    "llm": Bundled("Write text, lists and records with a language model.", network=True),
+    "store": Bundled("Remember values between runs, and claim what must be done only once.", acts_elsewhere=True),
+    "http": Bundled(
+        "Read web pages and APIs, download files, and send requests.",
+        network=True,
+        acts_elsewhere=True,
+        fetches=("download",),
+    ),
+    "llm": Bundled("Write text, lists and records with a language model.", network=True, paid=True),
     "image": Bundled("Draw, caption, resize and compose pictures.", ("PIL", "fontTools", "resvg_py", "typst")),
     "speech": Bundled("Read text aloud with a local voice.", ("piper", "huggingface_hub"), True, ("HF_",)),
     "ffmpeg": Bundled("Make, cut, join and measure video and sound.", ("av", "imageio_ffmpeg", "PIL", "fontTools")),
     "book": Bundled("Lay out text and pictures as a book.", ("typst", "PIL", "fontTools")),
-    "comfyui": Bundled("Generate pictures on a ComfyUI server.", ("PIL", "av"), True, ("COMFYUI_",)),
+    "comfyui": Bundled(
+        "Generate pictures on a ComfyUI server.", ("PIL", "av"), True, ("COMFYUI_",), acts_elsewhere=True
+    ),
     "gemini": Bundled(
         "Generate pictures, video and speech with Google's models.",
         ("google.genai", "PIL", "av"),
         True,
         ("GEMINI_", "GOOGLE_GEMINI_BASE_URL"),
         {"GEMINI_API_KEY": "${GEMINI_API_KEY}"},
+        paid=True,
     ),
 }
 

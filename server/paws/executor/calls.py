@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+from paws.executor.dry_run import checks_to_make, excuse
 from paws.executor.escalation import as_seconds, escalate
 from paws.executor.limits import stay_within_limits
 from paws.executor.outcomes import Failure, Final, Output
@@ -112,12 +113,15 @@ class CallStep:
         bind(ctx, call, result.payload["value"])
         if not call.checks and not call.undo:
             return Final(result.payload)
+        checks = await checks_to_make(ctx, f"checks:{attempt.number}", call.checks)
+        if len(checks) < len(call.checks):
+            self._checks = "unchecked"
         if not ctx.past.attempt(attempt.number).observation:
             ctx.unlogged = result.payload | {"key": self._key, "checks": self._checks, "repeatable": result.repeatable}
-        if any(map(needs_judge, call.checks)):
+        if any(map(needs_judge, checks)):
             ctx.log_output()
             await stay_within_limits(ctx, calling=False)
-        objection = await validate_step(call.checks, partial(ctx.compute, f"checks:{attempt.number}"))
+        objection = await validate_step(checks, partial(ctx.compute, f"checks:{attempt.number}"))
         if not objection:
             return Final(result.payload)
         ctx.log_output()
@@ -132,7 +136,7 @@ class CallStep:
             if not ctx.past.attempt(attempt.number).failure:
                 ctx.log(EventType.FAILURE(result.dump(attempt.number)))
             bind(ctx, call, self._output.payload["value"] if self._output else None)
-            following = await self._remedies.after(attempt, result, self._output)
+            following = excuse(ctx, attempt.target, result) or await self._remedies.after(attempt, result, self._output)
             if isinstance(following, Attempt):
                 return following
             result = following
@@ -141,7 +145,7 @@ class CallStep:
         if call.checks:
             outcome["checks"] = self._checks
         # An effect that came from an earlier run is that run's, and stays when this one fails.
-        if call.undo and not outcome.get("skipped") and not outcome.get("inherited"):
+        if call.undo and not outcome.get("skipped") and not outcome.get("inherited") and "unsent" not in outcome:
             outcome["undo"] = await _undo_call(ctx, call.undo)
         ctx.finish(outcome)
         return None

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 from paws.executor.questions import QuestionSpec
 from paws.executor.revising import replan_as_told
 from paws.executor.step_context import NO_NAMES, StepContext
+from paws.executor.unknown import evaluate_partly
 from paws_aol.conditions import decide
-from paws_aol.evaluate import Environment, EvaluationError, evaluate
+from paws_aol.evaluate import Environment, EvaluationError
 from paws_aol.expressions import Condition, Value
 from paws_aol.values import as_text
 from paws_common.text import truncate
@@ -55,7 +56,7 @@ async def work_out(
 
 
 async def value_of(ctx: StepContext, slot: str, value: Value, *, lenient: bool = False) -> Any:
-    return await work_out(ctx, slot, lambda view: evaluate(value, view, lenient=lenient), as_it_is, None)
+    return await work_out(ctx, slot, lambda view: evaluate_partly(value, view, lenient=lenient), as_it_is, None)
 
 
 async def holds(ctx: StepContext, slot: str, condition: Condition) -> bool:
@@ -63,7 +64,7 @@ async def holds(ctx: StepContext, slot: str, condition: Condition) -> bool:
 
 
 async def text_of(ctx: StepContext, slot: str, value: Value) -> str:
-    return await work_out(ctx, slot, lambda view: evaluate(value, view), as_text, "")
+    return await work_out(ctx, slot, lambda view: evaluate_partly(value, view), as_text, "")
 
 
 def as_it_is(value: Any) -> Any:

@@ -25,8 +25,9 @@ from paws.executor.run import THE_RUN, Frame, Run
 from paws.executor.scheduler import Fiber, Halt
 from paws.executor.shapes import names_given, weight
 from paws.executor.step_context import StepContext
+from paws.executor.unknown import evaluate_partly, first_unknown
 from paws_aol import plan as aol
-from paws_aol.evaluate import EvaluationError, evaluate
+from paws_aol.evaluate import EvaluationError
 from paws_aol.expressions import Pair
 from paws_schemas.errors import UsageError
 from paws_schemas.events import EventType
@@ -132,7 +133,7 @@ async def _run_plan(ctx: StepContext) -> dict[str, Any]:
 async def _if_given(ctx: StepContext, pair: Pair) -> Any:
     """A result after FINISH is `nothing` if it needs a name that was never reached."""
     try:
-        return await ctx.compute("value", partial(evaluate, pair.value))
+        return await ctx.compute("value", partial(evaluate_partly, pair.value))
     except EvaluationError:
         return None
 
@@ -201,11 +202,13 @@ async def _run_sub_plan(ctx: StepContext, call: aol.Call, attempt: Attempt, prep
     try:
         scope = scope_for(frame, inputs)
     except UsageError as error:
+        if run.journal.dry.active and (mark := first_unknown(inputs)):
+            ctx.cut_short(f"{path} needs {mark}, whose call was not sent")
         return Failure("call", BAD_ARGUMENTS, str(error))
     if call.needs_approval:
         details = {"line": ctx.line, "plan": path, "arguments": inputs}
         question = QuestionSpec(
-            "approval", f"{ctx.title}: run {path} with these inputs?", ("approve", "reject"), details
+            "approval", f"{ctx.title}: run {path} with these inputs?", ("approve", "reject"), details, by_plan=True
         )
         await ctx.ask(f"run:{run.files.key(path, inputs).by_path}", question)
     if number not in ctx.past.attempts:

@@ -6,6 +6,7 @@ moves to `prior`, where a step finds it only if its fingerprint is the same too.
 
 from collections import Counter
 
+from paws.executor.dry_log import DryLog
 from paws.executor.past import PastStep
 from paws.executor.questions import Inbox, Questions
 from paws.executor.reuse import PriorWork, rebased
@@ -31,7 +32,7 @@ class Journal(Fold):
         self.replanning: str | None = None
         self.replans = 0
         self.questions, self.spending, self.undos = Questions(), Spending(), Undos()
-        self.files, self.prior = FileLog(), PriorWork()
+        self.files, self.prior, self.dry = FileLog(), PriorWork(), DryLog()
 
     def replay(self, event: Entry) -> None:
         payload, address = event.payload, Address(event.step or "")
@@ -51,7 +52,7 @@ class Journal(Fold):
         self.record(event.type, address, payload)
 
     def record(self, type: str, address: Address, payload: Payload) -> None:
-        for part in (self, self.questions, self.spending, self.undos, self.files, self.prior):
+        for part in (self, self.questions, self.spending, self.undos, self.files, self.prior, self.dry):
             part.apply(type, address, payload)
 
     def retire(self) -> None:

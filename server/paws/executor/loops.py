@@ -10,6 +10,7 @@ from paws.executor.escalation import as_seconds, escalate, holds, value_of, work
 from paws.executor.scheduler import Fiber, Halt
 from paws.executor.shapes import names_given, weight
 from paws.executor.step_context import StepContext
+from paws.executor.unknown import evaluate_items
 from paws_aol.evaluate import evaluate
 from paws_aol.plan import Loop, Step
 from paws_aol.unparse import show_condition
@@ -49,7 +50,7 @@ class LoopRunner:
             case "times":
                 await self._all(await work_out(ctx, "over", over, _as_count, 0))
             case "for each":
-                self._items = await work_out(ctx, "over", over, _as_list, [])
+                self._items = await work_out(ctx, "over", partial(evaluate_items, loop.over), _as_list, [])
                 await self._all(len(self._items))
             case _:
                 assert_never(loop.kind)
@@ -79,8 +80,11 @@ class LoopRunner:
             while timed or position < start + allowance:
                 position += 1
                 ctx.frame.expect(self._weight)
+                timers = ctx.run.journal.dry.timers
                 if await self._in_turn(position, start + allowance if timed else None):
                     return
+                if ctx.run.journal.dry.timers > timers:
+                    ctx.cut_short("it waits for something that is not so yet")
                 if timed and self._out_of_time:
                     break
             assert loop.until

@@ -5,6 +5,8 @@ from typing import Any, cast
 
 from paws_schemas.payloads import Failed, FailureKind, Outcome
 
+TOOL_ERROR = "tool_error"
+
 
 @dataclass(slots=True)
 class Output:

@@ -73,7 +73,7 @@ class PastStep(Fold):
         attempt = self.attempt(doubt["attempt"])
         attempt.doubt, attempt.in_flight = doubt["message"], False
 
-    @on(EventType.FACT, EventType.TIMER_SET)
+    @on(EventType.FACT, EventType.TIMER_SET, EventType.UNSENT, EventType.PASSED)
     def _learned(self, _: Address, fact: Fact) -> None:
         self.facts[fact["slot"]] = fact
 

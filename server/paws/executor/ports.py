@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from paws.security.security import Entitlement
 from paws.state.stored_plan import StoredPlan
@@ -15,6 +15,9 @@ from paws_schemas.errors import StoreError
 from paws_schemas.events import Entry, Record
 from paws_schemas.facts import Fact, FileQuery, JudgeQuery
 from paws_schemas.payloads import FileEntry, Json, Resource, StateZero
+
+Footprint = Literal["workspace", "read", "effect"]
+"""A call keeps to the workspace at no cost, or also reads what is outside it, or may change or cost something."""
 
 
 class Log(Protocol):
@@ -61,6 +64,7 @@ class Tools(Protocol):
     def entitlement(
         self, extension: str, tool: ToolSpec, access: Access | None, arguments: dict[str, Any]
     ) -> Entitlement: ...
+    def footprint(self, extension: str, tool: ToolSpec, arguments: dict[str, Any]) -> Footprint: ...
     async def reserve(self, extension: str) -> Lease: ...
 
 

@@ -18,6 +18,8 @@ class QuestionSpec:
     human_only: bool = False
     held: bool = False
     """It comes from a server in the middle of a call, so the run keeps its process while it waits."""
+    by_plan: bool = False
+    """It is an approval that the plan itself asks for, which a dry run lists and passes."""
 
 
 class Questions(Fold):

@@ -11,6 +11,7 @@ from paws.executor.outcomes import Failure, Final, Output
 from paws.executor.revising import replan_unasked
 from paws.executor.scheduler import Halt
 from paws.executor.step_context import StepContext
+from paws.executor.unknown import evaluate_partly
 from paws_aol.evaluate import Environment, EvaluationError, evaluate
 from paws_aol.expressions import Pair, Value
 from paws_aol.outline import names_in
@@ -49,7 +50,7 @@ class Arguments:
 
     def resolve(self, view: Environment) -> dict[str, Any]:
         for name, each in list(self.unresolved.items()):
-            self.values[name] = evaluate(each.value, view) if isinstance(each, Pair) else self._added(each)
+            self.values[name] = evaluate_partly(each.value, view) if isinstance(each, Pair) else self._added(each)
             del self.unresolved[name]
         return {name: value for name, value in self.values.items() if value is not None}
 

@@ -94,7 +94,7 @@ class PriorWork(Fold):
         self.times: dict[Address, dict[str, Fact]] = {}
 
     def keep(self, address: Address, step: PastStep) -> None:
-        if outcome := step.lasting_outcome():
+        if (outcome := step.lasting_outcome()) and not ("unsent" in outcome or "provisional" in outcome):
             self.outcomes[address] = PriorOutcome(outcome, inherited=bool(outcome.get("inherited")))
         times = {slot: fact for slot, fact in step.facts.items() if slot in _KEPT_TIMES}
         if times and (outcome or not step.attempts):

@@ -4,6 +4,7 @@ from functools import partial
 from itertools import count
 from typing import Any, NoReturn
 
+from paws.executor.dry_run import checks_to_make, passed
 from paws.executor.escalation import EVERY_DECISION, as_seconds, escalate, text_of, value_of, work_out
 from paws.executor.limits import stay_within_limits
 from paws.executor.questions import QuestionSpec
@@ -22,7 +23,8 @@ async def run_set(ctx: StepContext, body: Set) -> None:
     name = body.name.name
     for number in count(1):
         ctx.scope[name] = await value_of(ctx, "value" if number == 1 else f"value {number}", body.value)
-        objection = await validate_step(body.checks, partial(ctx.compute, f"checks:{number}"))
+        checks = await checks_to_make(ctx, f"checks:{number}", body.checks)
+        objection = await validate_step(checks, partial(ctx.compute, f"checks:{number}"))
         if not objection:
             break
         message = f"{ctx.title}: `{name}` did not pass its checks. {objection.feedback}"
@@ -53,10 +55,12 @@ async def _put_question(ctx: StepContext, body: Approve | Ask) -> Outcome:
     if isinstance(body, Ask):
         answer = await ctx.ask("ask", QuestionSpec("input", message, ("answer", "reject"), details))
         return {"key": key, "value": answer.get("value")}
-    answer = await ctx.ask("approve", QuestionSpec("approval", message, ("approve", "replan", "reject"), details))
+    answer = await ctx.ask(
+        "approve", QuestionSpec("approval", message, ("approve", "replan", "reject"), details, by_plan=True)
+    )
     if answer["decision"] == "replan":
         await replan_as_told(ctx, "approve", f'{ctx.title} asked "{message}", and a change was asked for.', answer)
-    return {"key": key}
+    return passed(ctx, {"key": key})
 
 
 async def run_wait(ctx: StepContext, body: Wait) -> None:
@@ -64,7 +68,10 @@ async def run_wait(ctx: StepContext, body: Wait) -> None:
     if not outcome:
         seconds = await work_out(ctx, "value", partial(evaluate, body.duration), as_seconds, 0.0)
         key, outcome = _find_earlier(ctx, "Wait", {"seconds": seconds})
-        if not outcome:
+        if not outcome and ctx.run.journal.dry.active:
+            ctx.pass_over("wait", "timer", f"Wait {seconds:g} seconds.")
+            outcome = passed(ctx, {"key": key})
+        elif not outcome:
             if not ctx.recall("wait"):
                 await stay_within_limits(ctx, calling=False)
             await ctx.sleep("wait", seconds, ctx.description or f"Wait {show_value(body.duration)}")

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, NoReturn, TypeVar, cast
 
 from paws.executor.past import PastStep
 from paws.executor.questions import QuestionSpec
 from paws.executor.reuse import TIME_SUFFIX, hash_of
 from paws.executor.run import THE_RUN, Frame, Run
 from paws.executor.scheduler import Fiber, Halt
+from paws.executor.unknown import UnknownValue
 from paws.validator.validator import Finished
 from paws_aol.evaluate import Environment
 from paws_aol.plan import Step
@@ -95,6 +96,22 @@ class StepContext:
                 return function(view)
             except _FactNeeded as needed:
                 await self._find_out(needed.slot, needed.query)
+            except UnknownValue as error:
+                self.cut_short(f"what happens there depends on {error.mark}, whose call was not sent")
+
+    def cut_short(self, why: str) -> NoReturn:
+        """End a dry run that cannot tell which way the plan goes on."""
+        top = self.frame.lineage()[-1]
+        if not top.halted():
+            message = f"{self.title} ended the dry run: {why}. Any later effects are not listed."
+            self.log(EventType.DRY_RUN_CUT_SHORT({"message": message}))
+            top.stop(self.address, None)
+        raise Halt
+
+    def pass_over(self, slot: str, kind: Literal["approval", "timer"], message: str) -> None:
+        if not self.recall(slot):
+            self.frame.check_halt()
+            self.log(EventType.PASSED({"slot": slot, "kind": kind, "message": message}))
 
     async def _find_out(self, slot: str, query: Query) -> None:
         run = self.run
@@ -120,6 +137,9 @@ class StepContext:
     async def ask(self, slot: str, spec: QuestionSpec, *, shared: bool = False) -> p.Answered:
         """Wait for the answer. A `shared` slot is one question for all the steps that come to it."""
         run = self.run
+        if spec.by_plan and run.journal.dry.active:
+            self.pass_over(slot, "approval", spec.message)
+            return {"decision": "approve", "channel": ""}
         slot = slot if shared else f"{self.address}|{slot}"
         question_id = run.journal.questions.by_slot.get(slot) or self._put(slot, spec)
         run.awaited[question_id] += 1
@@ -225,9 +245,9 @@ class _View:
         self._ctx, self._slot, self._names = ctx, slot, names
 
     def lookup(self, name: str) -> Any:
-        scope = self._ctx.scope
+        scope, dry = self._ctx.scope, self._ctx.run.journal.dry
         if name in scope:
-            return scope[name]
+            return dry.sieve.known(scope[name]) if dry.active else scope[name]
         if name == "workspace":
             return str(self._ctx.run.ports.log.workspace)
         if name == "run_id":

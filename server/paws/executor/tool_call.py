@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
+from paws.executor import dry_run
 from paws.executor.limits import reached_limit, stay_within_limits
-from paws.executor.outcomes import Failure, Final, Output
+from paws.executor.outcomes import TOOL_ERROR, Failure, Final, Output
 from paws.executor.past import STOPPED_IN_FLIGHT, PastAttempt
 from paws.executor.ports import Lease
 from paws.executor.questions import QuestionSpec
@@ -24,7 +25,6 @@ from paws_schemas.events import EventType
 from paws_schemas.payloads import ActionStart, Json, Outcome
 
 MOST_RESENDS = 2
-TOOL_ERROR = "tool_error"
 PROGRESS_GAP_SECONDS = 1.0
 CANCELLED_IN_FLIGHT = "The call was cancelled in flight."
 
@@ -98,6 +98,9 @@ class Sender:
             if doubt and (settled := await self._resolve_doubt(doubt)):
                 return settled
             return Failure("call", error.code, str(error), self._repeatable)
+        dry = self._run.journal.dry.active
+        if dry and (held := dry_run.hold_back(ctx, spec, tool, self._arguments)):
+            return held
         while True:
             if doubt and (settled := await self._resolve_doubt(doubt)):
                 return settled
@@ -105,7 +108,8 @@ class Sender:
                 return refusal
             result = await (self._send_to_fleet(tool, idempotency_key) if remote else self._send(idempotency_key))
             if result.outcome != "unknown":
-                return await self._read(result, tool.read_only)
+                read = await self._read(result, tool.read_only)
+                return dry_run.as_read(ctx, spec, tool, self._arguments, read) if dry else read
             doubt, self._key_in_doubt = result.error, idempotency_key
             self._doubt(doubt)
 
@@ -157,18 +161,23 @@ class Sender:
         if entitlement.verdict == "refuse":
             return Failure("call", "refused", entitlement.reason)
         configured = entitlement.verdict == "ask"
+        await dry_run.keep_to_the_list(self._ctx, spec, tool, self._arguments)
         if configured or spec.needs_approval:
             # The yes covers exactly this tool and these arguments.
             covered = self._run.files.key(str(spec.tool), self._arguments).by_path
-            await self._approve(f"call:{configured}:{covered}", entitlement.reason, human_only=configured)
+            await self._approve(
+                f"call:{configured}:{covered}", entitlement.reason, human_only=configured, by_plan=not configured
+            )
         self._approved = configured
         if self._run.journal.prior.effects and not self._repeatable and (warning := self._clash_with_finished_work()):
             await self._approve("revised", warning, human_only=False)
         return None
 
-    async def _approve(self, slot: str, reason: str, *, human_only: bool) -> None:
+    async def _approve(self, slot: str, reason: str, *, human_only: bool, by_plan: bool = False) -> None:
         message = f"{self._ctx.title}: call {self._spec.tool} with these arguments? {reason}".strip()
-        await self._ctx.ask(slot, QuestionSpec("approval", message, ("approve", "reject"), self._details(), human_only))
+        await self._ctx.ask(
+            slot, QuestionSpec("approval", message, ("approve", "reject"), self._details(), human_only, by_plan=by_plan)
+        )
 
     def _clash_with_finished_work(self) -> str:
         address, journal = self._ctx.address, self._run.journal

@@ -30,6 +30,8 @@ async def run_workflow(
     request_id: str | None = None,
     from_run: str | None = None,
     redo: Sequence[str] = (),
+    dry_run: bool = False,
+    mock: Mapping[str, Any] | None = None,
     home: PathText | None = None,
 ) -> RunStatus:
     """Run the plan in the file `plan`, or in the text `aol`, or one written for `prompt`.
@@ -45,6 +47,8 @@ async def run_workflow(
         request_id=request_id,
         from_run=from_run,
         redo=redo,
+        dry_run=dry_run,
+        mock=mock,
         file=file,
         cwd=Path.cwd(),
     )
@@ -82,7 +86,7 @@ async def cancel_workflow(run_id: str, *, home: PathText | None = None) -> RunSt
 async def get_status(run_id: str, *, after_event: int | None = None, home: PathText | None = None) -> RunStatus:
     """Only reads: a run that has lost its owner stays as it is."""
     async with Service.open(home) as service:
-        return await status.get_status(service, run_id, after_event=after_event)
+        return await status.with_all_effects(service, await status.get_status(service, run_id, after_event=after_event))
 
 
 async def _run_until_stopped(service: Service, run_id: str) -> RunStatus:
@@ -90,4 +94,4 @@ async def _run_until_stopped(service: Service, run_id: str) -> RunStatus:
         async for latest in statuses:
             if status.needs_no_process(latest):
                 break
-    return latest
+    return await status.with_all_effects(service, latest)

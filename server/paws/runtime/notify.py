@@ -48,7 +48,8 @@ class _Notifier:
         try:
             await self._log.flush()
             async with self._in_order:
-                if snapshot := await (self._new_questions() if event.type == EventType.QUESTION else self._read()):
+                snapshot = await (self._new_questions() if event.type == EventType.QUESTION else self._read())
+                if snapshot and not snapshot.run.view.dry_run:
                     body = json.dumps(_status(snapshot, self._log.workspace).as_json()).encode() + b"\n"
                     await asyncio.gather(*(self._send(way, body) for way in ("command", "url")))
         except Exception as error:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from paws.client.mcp_client import McpClient, Reservation
-from paws.executor.ports import Fleet, Lease
+from paws.executor.ports import Fleet, Footprint, Lease
+from paws.runtime.footprint import footprint
 from paws.runtime.setup import Setup
 from paws.security.security import Entitlement, verify_entitlements
 from paws.state.state_manager import EventLog
@@ -80,6 +81,9 @@ class RunTools:
             home=setup.home,
             masker=setup.masker,
         )
+
+    def footprint(self, extension: str, tool: ToolSpec, arguments: dict[str, Any]) -> Footprint:
+        return footprint(extension, tool, arguments, self._log.workspace, self._setup.config)
 
     async def reserve(self, extension: str) -> Lease:
         client = self._setup.client

@@ -1,6 +1,6 @@
 """The `next` of a status: one sentence that tells the caller what to do now."""
 
-from paws_schemas.replies import Question, RunStatus
+from paws_schemas.replies import ENDED, Question, RunStatus
 
 _HOW_TO_ANSWER = {
     "approval": "Show the user question {id} and, once they decide, call approve with decision {options}",
@@ -15,6 +15,8 @@ _REUSED = "what it made and what it read"
 
 def advise(status: RunStatus, *, orphan: bool) -> str:
     run_id = status.run_id
+    if status.dry_run and status.state in ENDED:
+        return _after_a_dry_run(status)
     if status.state == "succeeded":
         if status.reused_steps:
             counts = f"{status.reused_steps} of its {status.progress.done} steps"
@@ -32,6 +34,16 @@ def advise(status: RunStatus, *, orphan: bool) -> str:
     if orphan:
         return f"No process is running it yet: get_status with wait_seconds, or `paws resume {run_id}`, picks it up."
     return "It is under way: call get_status with this run_id and wait_seconds=45 to wait for it."
+
+
+def _after_a_dry_run(status: RunStatus) -> str:
+    if status.state != "succeeded":
+        return "This was a dry run, and nothing was changed. Mend the plan, and dry run it again."
+    unlisted = "" if status.effects_complete else ", and ended early (see `warnings`), so there may be more effects"
+    return (
+        f"This was a dry run: nothing was changed{unlisted}. Check that `effects` is all that the user asked for and "
+        f"no more. If so, call run_workflow with from_run={status.run_id} to make them; if not, mend the plan."
+    )
 
 
 def how_a_person_answers(run_id: str, question_id: str) -> str:

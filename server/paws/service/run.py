@@ -10,6 +10,7 @@ from paws.runtime.checking import RunInputs, check_text
 from paws.runtime.setup import Setup
 from paws.runtime.sources import listed, named_by_caller
 from paws.service.core import Service, new_id
+from paws.service.dry_runs import check_mock, listed_effects
 from paws.service.plan import find_plan, read_plan
 from paws.service.rerun import take_over
 from paws.service.starting import Request, current_plan, inputs_of_request, launch, state_zero, stored_inputs
@@ -38,6 +39,7 @@ async def start_run(service: Service, request: Request) -> str:
         plan = stored = None
         if aol is not None:
             given, plan, stored = await _check(setup, request, aol, given)
+            check_mock(request.mock or {}, plan)
         run_id = new_id("run")
         title = (plan.title if plan else None) or (request.file.stem if request.file else None)
         title = title or (source.view.title if source and not request.prompt else None)
@@ -46,6 +48,9 @@ async def start_run(service: Service, request: Request) -> str:
             "redo": list(request.redo),
         }
         events = [EventType.WARNING({"message": each}).entry() for each in setup.warnings]
+        events += await listed_effects(service, request, source, run_id)
+        if request.is_dry:
+            zero |= {"dry_run": True, "mock": setup.masker.value(dict(request.mock or {}))}
         identity = (request.request_id, content) if request.request_id else None
         recorded = None
         try:
@@ -84,7 +89,7 @@ def _content_hash(request: Request) -> str:
         [*request.resources],
         {**request.inputs},
     ]
-    return hash_of([short_hash(aol or ""), *parts])
+    return hash_of([short_hash(aol or ""), *parts, *([{**(request.mock or {})}] if request.is_dry else [])])
 
 
 async def _earlier_request(service: Service, request_id: str, content: str) -> str | None:

@@ -40,10 +40,17 @@ class Request:
     """A run whose plan and inputs are taken, and none of its work."""
     trusted: Sequence[str] = ()
     """Files and folders that a person has handed over, and that may therefore be read without asking."""
+    dry_run: bool = False
+    mock: Mapping[str, Any] | None = None
+    """Canned replies, by tool or step. They make it a dry run."""
     file: Path | None = None
     """Where `aol` was read from. Files under its folder may be used without asking."""
     cwd: Path | None = None
     """Set where the caller has the user's shell: paths start here, and the files that it names are trusted."""
+
+    @property
+    def is_dry(self) -> bool:
+        return self.dry_run or self.mock is not None
 
 
 def read_plan_source(file: Path) -> bytes:

@@ -7,11 +7,19 @@ from datetime import UTC, datetime
 from paws.service.advice import advise
 from paws.service.core import Service
 from paws.state.payloads import SPILLABLE
-from paws.state.reading import REPLAY_PAGE, Snapshot, read_newest, read_snapshot, unknown_run
+from paws.state.reading import (
+    EFFECTS_A_PAGE,
+    REPLAY_PAGE,
+    Snapshot,
+    read_effects,
+    read_newest,
+    read_snapshot,
+    unknown_run,
+)
 from paws.state.summary import progress_of, status_of
 from paws.state.tables import RunRow, select_events
-from paws_schemas.errors import PawsError
-from paws_schemas.replies import Event, RunError, RunList, RunStatus, RunSummary
+from paws_schemas.errors import PawsError, UsageError
+from paws_schemas.replies import Effect, Event, RunError, RunList, RunStatus, RunSummary
 
 POLL_SECONDS = 0.1  # for what another process does
 OWN_POLL_SECONDS = 0.5  # for the progress of a run in this process, whose end and questions need no polling
@@ -29,6 +37,28 @@ async def get_status(service: Service, run_id: str, *, after_event: int | None =
         if status.events and status.events[-1].seq < status.last_event:
             status.next = f"Call get_status with after_event={status.events[-1].seq} for more events."
     return status
+
+
+async def turn_to_effects(service: Service, status: RunStatus, after: int) -> RunStatus:
+    """A dry run's status with the page of effects that follows the first `after`."""
+    if not status.dry_run:
+        raise UsageError("not_a_dry_run", f"{status.run_id} is no dry run, so it lists no effects.", "Use after_event.")
+    status.effects = await list_effects(service, status.run_id, after, EFFECTS_A_PAGE)
+    status.effects_after = max(after, 0)
+    return status
+
+
+async def with_all_effects(service: Service, status: RunStatus) -> RunStatus:
+    """For a caller that needs no pages."""
+    if status.effects and len(status.effects) != status.effects_total:
+        status.effects = await list_effects(service, status.run_id)
+    return status
+
+
+async def list_effects(service: Service, run_id: str, after: int = 0, limit: int = -1) -> list[Effect]:
+    """All of a dry run's effects, unless a `limit` is given."""
+    run = await service.store.find(run_id)
+    return await service.store.db.call(read_effects, run, service.home.workspace(run.run_id), after, limit)
 
 
 async def await_status(

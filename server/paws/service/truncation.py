@@ -20,12 +20,26 @@ ROOM_FOR_NOTES = 800
 EXCERPT = 1500
 _INPUT_FAULTS = ("unknown_input", "missing_input", "bad_input")
 LONGEST_MESSAGE = 2000
-_RECORDS = ("questions", "events", "active", "error", "diagnostics", "extensions", "tools", "runs", "cut")
+_RECORDS = (
+    "questions",
+    "effects",
+    "passed",
+    "events",
+    "active",
+    "error",
+    "diagnostics",
+    "extensions",
+    "tools",
+    "runs",
+    "cut",
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def truncate_reply(reply: Reply, home: Home) -> dict[str, Any]:
     data = reply.as_json()
+    if data.get("effects"):
+        _page_effects(data)
     if not _fits(data, MOST_CHARACTERS):
         if isinstance(reply, RunStatus):
             _truncate_status(data)
@@ -142,6 +156,23 @@ def _truncate_status(data: dict[str, Any]) -> None:
     for question in data["questions"]:
         if not _fits(data, MOST_CHARACTERS):
             question["details"] = shorten(question["details"], MOST_CHARACTERS // 2)
+
+
+def _page_effects(data: dict[str, Any]) -> None:
+    """A page ends where half of the reply is full. Only arguments that would fill that alone are cut."""
+    room, page = MOST_CHARACTERS // 2, list[dict[str, Any]]()
+    for effect in data["effects"]:
+        if not _fits(effect, room):
+            if page:
+                break
+            effect["arguments"] = shorten(effect["arguments"], room)
+        page.append(effect)
+        room -= _size(effect)
+    for each in data["passed"]:
+        each["message"] = shorten(each["message"], 200)
+    data["effects"], shown = page, data.get("effects_after", 0) + len(page)
+    if shown < data["effects_total"]:
+        data["next"] += f" For the other {data['effects_total'] - shown}, call get_status with after_effect={shown}."
 
 
 def _shorten_fields(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What anyone may read of a run. Only `rebuild_views` and `check_integrity` cost more as a run grows."""
+"""Reading a run. Only a dry run's lists, `rebuild_views` and `check_integrity` cost more as it grows."""
 
 import sqlite3
 from dataclasses import dataclass
@@ -9,9 +9,12 @@ from paws.state.payloads import SPILLABLE
 from paws.state.tables import RunRow, count_open_questions, insert_events, project, select_events, select_runs
 from paws.state.view import RunView
 from paws_schemas.errors import UsageError
-from paws_schemas.events import Entry
+from paws_schemas.events import Entry, EventType
+from paws_schemas.replies import Effect, Passed
 
 QUESTIONS_SHOWN = 50
+EFFECTS_A_PAGE = 50
+PASSED_SHOWN = 20
 REPLAY_PAGE = 2000
 
 
@@ -22,6 +25,8 @@ class Snapshot:
     open_questions: int
     newest_question: int
     final: Entry | None
+    effects: list[Effect]
+    passed: list[Passed]
 
 
 def unknown_run(run_id: str) -> UsageError:
@@ -44,14 +49,31 @@ def read_snapshot(db: sqlite3.Connection, run_id: str, workspace: Path) -> Snaps
             count, newest = db.execute(
                 "SELECT count(*), max(asked) FROM questions WHERE run = ? AND open", (run.number,)
             ).fetchone()
+            lists = run.view.dry_run and not run.view.due
             return Snapshot(
                 run,
                 [read_event(db, run.number, workspace, seq) for (seq,) in asked],
                 count,
                 newest or 0,
                 read_event(db, run.number, workspace, run.last_seq) if run.view.ended else None,
+                read_effects(db, run, workspace) if lists else [],
+                _read_passed(db, run, workspace) if lists else [],
             )
     return None
+
+
+def read_effects(
+    db: sqlite3.Connection, run: RunRow, workspace: Path, after: int = 0, limit: int = EFFECTS_A_PAGE
+) -> list[Effect]:
+    """Those of a dry run's current plan, leaving out the first `after`."""
+    skip = min(max(after, 0), run.view.effects)
+    events = select_events(db, run.number, workspace, run.view.plan_seq, limit, SPILLABLE, [EventType.UNSENT], skip)
+    return [Effect.model_validate({"arguments": {}, **each.payload, "step": each.step}) for each in events]
+
+
+def _read_passed(db: sqlite3.Connection, run: RunRow, workspace: Path) -> list[Passed]:
+    events = select_events(db, run.number, workspace, run.view.plan_seq, PASSED_SHOWN, types=[EventType.PASSED])
+    return [Passed.model_validate({**each.payload, "step": each.step}) for each in events]
 
 
 def read_newest(db: sqlite3.Connection, limit: int) -> list[tuple[RunRow, int]]:

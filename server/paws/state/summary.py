@@ -16,7 +16,7 @@ def status_of(snapshot: Snapshot, workspace: Path) -> RunStatus:
     run, view = snapshot.run, snapshot.run.view
     final = snapshot.final.payload if snapshot.final else {}
     lost = [f"{path} is missing or changed in the workspace." for path in final.get("lost", ())]
-    return RunStatus(
+    status = RunStatus(
         run_id=run.run_id,
         title=view.title,
         state=view.state,
@@ -33,6 +33,10 @@ def status_of(snapshot: Snapshot, workspace: Path) -> RunStatus:
         warnings=[*view.warnings, *lost],
         next="",
     )
+    if view.dry_run:
+        status.dry_run, status.effects, status.passed = True, snapshot.effects, snapshot.passed
+        status.effects_total, status.effects_complete = view.effects, view.state == "succeeded" and not view.cut_short
+    return status
 
 
 def progress_of(view: RunView) -> Progress:

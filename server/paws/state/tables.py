@@ -48,12 +48,14 @@ def select_events(
     limit: int,
     restore: Collection[str] = (),
     types: Collection[str] = (),
+    skip: int = 0,
 ) -> list[Entry]:
     base = number << SEQ_BITS
     of_type = f"AND type IN ({','.join('?' * len(types))})" if types else ""
     rows = db.execute(
-        f"SELECT type, step, payload, time, id FROM events WHERE id > ? AND id <= ? {of_type} ORDER BY id LIMIT ?",
-        (base + min(max(after, 0), LAST_SEQ), base + LAST_SEQ, *types, limit),
+        f"SELECT type, step, payload, time, id FROM events WHERE id > ? AND id <= ? {of_type}"
+        " ORDER BY id LIMIT ? OFFSET ?",
+        (base + min(max(after, 0), LAST_SEQ), base + LAST_SEQ, *types, limit, skip),
     )
     return [
         Entry(type, step, payloads.decode(payload, workspace, restore), time, id - base)

@@ -29,6 +29,9 @@ class RunView(Fold):
     warnings: list[str] = field(default_factory=list)
     plan_seq: int = 0
     updated: float = 0
+    dry_run: bool = False
+    effects: int = 0
+    cut_short: bool = False
 
     @classmethod
     def load(cls, text: str) -> "RunView":
@@ -55,11 +58,12 @@ class RunView(Fold):
             self.left = 0 if self.state == "succeeded" else self.left
         elif self.handlers.get(event.type) is RunView._planned:
             self.plan_seq = seq
+            self.dry_run = event.payload.get("dry_run", self.dry_run)
 
     @on(EventType.STATE_ZERO, EventType.PLAN_READY, EventType.PLAN_REVISED)
     def _planned(self, _: Address, new: p.NewPlan) -> None:
         self.title, self.planned = new["title"], new["plan"] is not None
-        self.done, self.reused, self.active = 0, 0, {}
+        self.done, self.reused, self.effects, self.active = 0, 0, 0, {}
         self._go_on()
 
     @on(EventType.ACTION_START, EventType.TIMER_SET)
@@ -111,6 +115,14 @@ class RunView(Fold):
     def _warned(self, _: Address, warning: p.Message) -> None:
         if warning["message"] not in self.warnings:
             self.warnings = [*self.warnings, warning["message"]][:_MOST_WARNINGS]
+
+    @on(EventType.UNSENT)
+    def _unsent(self, _: Address, __: p.Unsent) -> None:
+        self.effects += 1
+
+    @on(EventType.DRY_RUN_CUT_SHORT)
+    def _cut_short(self, _: Address, why: p.Message) -> None:
+        self.cut_short, self.warnings = True, [why["message"], *self.warnings]
 
     def _go_on(self) -> None:
         self.state, self.parked = "running" if self.planned else "planning", False

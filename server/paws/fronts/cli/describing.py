@@ -24,6 +24,7 @@ def describe_status(status: RunStatus) -> str:
         where = f" at step {error.step}" if error.step and "+" not in error.step else ""
         lines.append(f"Error{where}{f' (line {error.line})' if error.line else ''}: {error.message}")
     lines += [_labelled(name, value) for name, value in status.results.items()]
+    lines += _describe_dry_run(status) if status.dry_run else []
     lines += [f"\n{describe_question(status.run_id, question)}" for question in status.questions]
     if status.open_questions > len(status.questions):
         lines.append(f"… and {status.open_questions - len(status.questions)} more questions.")
@@ -33,6 +34,21 @@ def describe_status(status: RunStatus) -> str:
     if status.state != "succeeded" or not status.results:
         lines.append(f"Workspace: {status.workspace}")
     return "\n".join(lines)
+
+
+def _describe_dry_run(status: RunStatus) -> list[str]:
+    count, effects = status.effects_total or 0, status.effects or []
+    least = "" if status.effects_complete else "at least "
+    lines = [f"\nThis dry run changed nothing. A real run would have {least}{count} effect{'s' * (count != 1)}."]
+    for effect in effects:
+        lines.append(f"  Step {effect.step}: {effect.tool}")
+        lines += [indent(_labelled(name, value), "    ") for name, value in effect.arguments.items()]
+    if len(effects) < count:
+        lines.append(f"  … `paws resume {status.run_id}` lists them all.")
+    lines += [f"  Passed, at step {each.step}: {each.kind}: {each.message}" for each in status.passed or ()]
+    if status.state == "succeeded":
+        lines.append(f"`paws run --from-run {status.run_id}` makes it real.")
+    return lines
 
 
 def describe_active(step: ActiveStep) -> str:

@@ -14,7 +14,7 @@ from paws.fronts.cli.shared import FAILED, WAITING, say, show, show_json
 from paws.service.approve import Answer, approve
 from paws.service.core import COMMAND_LINE, Service
 from paws.service.starting import read_plan_source
-from paws.service.status import follow, needs_no_process
+from paws.service.status import follow, needs_no_process, with_all_effects
 from paws_aol.source import decode
 from paws_common.text import printable
 from paws_schemas.errors import PawsError
@@ -39,6 +39,7 @@ async def follow_run(service: Service, run_id: str, as_json: bool) -> int:
     except asyncio.CancelledError:
         say(f"\nInterrupted. Nothing is lost: `paws resume {run_id}` goes on from here.")
         raise
+    status = await with_all_effects(service, status)
     show_json(status) if as_json else show(describe_status(status))
     return _EXIT_CODES.get(status.state, FAILED)
 

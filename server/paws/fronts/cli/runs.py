@@ -25,10 +25,13 @@ def run(
     request_id: Annotated[str | None, typer.Option(metavar="ID", help="The same id gives the same run.")] = None,
     from_run: Annotated[str | None, typer.Option(metavar="RUN", help="Reuse this run's finished steps.")] = None,
     redo: Annotated[list[str] | None, typer.Option(metavar="STEP", help="Make this step again. Repeatable.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Make only reads, and list the other calls.")] = False,
+    mock: Annotated[Path | None, typer.Option(metavar="FILE", help="A dry run with these canned replies.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a plan in the foreground."""
     from paws.fronts.cli.following import follow_run
+    from paws.service.dry_runs import read_mock
     from paws.service.run import start_run
     from paws.service.starting import Request, read_plan_source
     from paws_schemas.diagnostics import PlanError
@@ -44,6 +47,8 @@ def run(
         request_id=request_id,
         from_run=from_run,
         redo=redo or (),
+        dry_run=dry_run,
+        mock=read_mock(mock) if mock else None,
         file=file,
         cwd=Path.cwd(),
     )

@@ -16,6 +16,7 @@ _WANTED = {
     "object": "an object",
     "number": "a number",
     "integer": "a whole number",
+    "boolean": "true or false",
 }
 
 
@@ -64,6 +65,8 @@ def _unpacked(value: Any) -> Any:
 def _as_kind(name: str, kind: str, value: Any) -> Any:
     if kind == "string" and isinstance(value, str | int) and not isinstance(value, bool):
         return str(value)
+    if kind == "boolean" and str(value).lower() in ("true", "false"):
+        return str(value).lower() == "true"
     value = _unpacked(value)
     if kind == "object" and isinstance(value, dict):
         return value

@@ -60,6 +60,11 @@ async def _answer(
         case "get_status" if not run_id:
             await service.revive_all()
             return await status.list_runs(service)
+        case "get_status" if "after_effect" in arguments:
+            after = arguments.pop("after_effect")
+            return await status.turn_to_effects(
+                service, await status.await_status(service, run_id, wait, **arguments), after
+            )
         case "get_status" if "after_event" in arguments:
             # Whoever reads the log is only watching, as the run view does, and is not asked anything.
             return await status.await_status(
