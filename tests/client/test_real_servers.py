@@ -1,20 +1,12 @@
 """The reference servers, sandboxed, with every shape of result that they give."""
 
-import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.support.fixture_server import png
-from tests.support.parts import require
-
-
-def npm_server(name, *arguments, **settings):
-    modules = require(os.environ.get("PAWS_TEST_NODE_MODULES"), "the npm test servers")
-    script = Path(modules, "@modelcontextprotocol", f"server-{name}", "dist", "index.js")
-    return {"command": require(shutil.which("node"), "node"), "args": [str(script), *arguments], **settings}
+from tests.support.real_servers import npm_server
 
 
 async def test_git_and_time_are_found_with_a_bare_path(bench, tmp_path, monkeypatch):
