@@ -4,10 +4,15 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
-from paws_extensions.data.csv_cells import csv_of, records_of
-from paws_extensions.data.csv_layout import find_table
+from paws_common.text import read_text
+from paws_extensions.data import csv_reading
+from paws_extensions.data.csv_reading import read_csv
+from paws_extensions.data.csv_writing import write_csv
+from paws_extensions.data.records import markdown_of, rows_of
 from paws_extensions.data.server import server
+from paws_extensions.data.typed_table import ReadOptions
 from paws_schemas.errors import PawsError
 from tests.support.extension_calls import Caller
 
@@ -31,6 +36,8 @@ AS_SAVED = {
     "accounting": PLAIN.replace("1234.5", '"$1,234.50"').replace("-20", "($20.00)").encode(),
     "French": GERMAN.replace("1.234,50", "1\u202f234,50 €").replace("-20", "−20").encode(),
     "Swiss": PLAIN.replace("1234.5", "1’234.50").replace("-20", "20-").encode(),
+    "Markdown": "## Sales\n\n| name | zip | amount |\n|:--|---|--:|\n| Zoë | 01067 | 1234.5 |\n"
+    "| Smith, Jo | 10115 | -20 |\n| **Total** | | **1214.5** |\n\nThat is all, for now.".encode(),
     "Excel's text formula": PLAIN.replace("01067", '="01067"').encode(),
 }
 
@@ -44,6 +51,36 @@ def call(tmp_path):
 async def test_a_table_reads_the_same_however_it_was_saved(call, form):
     (call.workspace / "a.csv").write_bytes(AS_SAVED[form])
     assert await call("parse_csv", path="a.csv") == ROWS
+    assert await call("sql", query="select * from t", tables={"t": "a.csv"}) == ROWS
+
+
+@pytest.mark.parametrize("form", sorted(AS_SAVED.keys() - {"fenced", "Markdown"}))
+def test_a_file_too_large_to_hold_reads_the_same_in_pieces(tmp_path, monkeypatch, form):
+    monkeypatch.setattr(csv_reading, "MOST_TEXT_BYTES", 0)
+    monkeypatch.setattr(csv_reading, "_PIECE_CHARACTERS", 60)
+    monkeypatch.setattr(csv_reading, "BATCH_ROWS", 1)
+    (tmp_path / "a.csv").write_bytes(AS_SAVED[form])
+    assert csv_reading.read_csv_file(tmp_path / "a.csv", ReadOptions()).records() == ROWS
+
+
+async def test_one_late_word_makes_the_whole_column_text(call):
+    rows = await call("parse_csv", text="a,b\n" + "1,2\n" * 9000 + "x,3\n")
+    assert (rows[0], rows[-1]) == ({"a": "1", "b": 2}, {"a": "x", "b": 3})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,n\r\n1.1,1\r\n1.10,2\r\n1.2,3\r\n",
+        "diagnosis,n\r\n250,1\r\n250.0,2\r\n250.00,3\r\n",
+        "a,n\r\n1.1,1\r\n1.100,2\r\n",
+        "a,n\r\n0.12345678901234567891,1\r\n0.12345678901234567892,2\r\n",
+        "Python version,n\r\n3.9,1\r\n3.10,2\r\n",
+    ],
+)
+async def test_codes_that_look_like_decimals_are_written_back_as_they_were(call, text):
+    file = await call("write_csv", path="a.csv", items=await call("parse_csv", text=text))
+    assert Path(file["path"]).read_bytes().decode() == text
 
 
 @pytest.mark.parametrize(
@@ -66,6 +103,14 @@ async def test_a_table_reads_the_same_however_it_was_saved(call, form):
         ("a,b\nx,5\nSubtotal,5\ny,2\nSubtotal,2\nTotal,7", {}, [{"a": "x", "b": 5}, {"a": "y", "b": 2}]),
         ("a\nSmith, Jo\nLee, Al", {}, [{"a": "Smith, Jo"}, {"a": "Lee, Al"}]),
         ("a,b\n", {}, []),
+        ("a,Unit price\n0,1.5\n0.00,1.50", {}, [{"a": 0, "Unit price": 1.5}] * 2),
+        ("a\n1.5\n1.50", {"number_columns": ["a"]}, [{"a": 1.5}] * 2),
+        ("a,b,\nx,1,\ny,2,late", {}, [{"a": "x", "b": 1, "column_3": ""}, {"a": "y", "b": 2, "column_3": "late"}]),
+        ("a,\nx,1\ny,2", {}, [{"a": "x", "column_2": 1}, {"a": "y", "column_2": 2}]),
+        ("a;b;;;\nx;1;;z;", {"header_line": 1}, [{"a": "x", "b": 1, "column_3": "", "column_4": "z"}]),
+        ("a | b\n--- | ---\nx\\|y | 2*3*4", {}, [{"a": "x|y", "b": "2*3*4"}]),
+        ("|a|\n|-|\n|x|\n\n|b|\n|-|\n|y|", {"header_line": 5}, [{"b": "y"}]),
+        ('a,b\nx,"b|c\n-|-\nd"\ny,z', {}, [{"a": "x", "b": "b|c\n-|-\nd"}, {"a": "y", "b": "z"}]),
     ],
 )
 async def test_cells_become_the_values_that_they_show(call, text, options, rows):
@@ -81,6 +126,9 @@ async def test_cells_become_the_values_that_they_show(call, text, options, rows)
         ("a,b\nx,1\nSmith, Jo,2\nz,3", "Line 3 has 3 cells"),
         ("a,b\nSmith, Jo,2", "Line 2"),
         ("a,,c\nw,x,y,z\nz,y,x,w", "Line 2 has 4 cells"),
+        ("a,b,\nSmith, Jo,2,", "Line 2 has 3 cells"),
+        ("|a|\n|-|\n|x|\n\n|b|\n|-|\n|y|", "tables on lines 1, 5"),
+        ("|a|b|\n|-|-|\n|x|y|z|", "Line 3 has 3 cells"),
         ("x,1.5\ny,2.5", "Line 1 looks like data"),
         (str(Path(__file__).resolve()), "as path"),
     ],
@@ -108,16 +156,34 @@ CELLS = st.text("ab=+-@'\",;\t\n é1", min_size=1).filter(lambda text: text == t
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=200)
 @given(st.lists(st.fixed_dictionaries({"one": CELLS, "two": CELLS}), min_size=1), st.sampled_from(",;\t"))
-def test_any_text_survives_writing_and_reading(items, separator):
-    text = csv_of(items, None, separator, ".").decode("utf-8-sig")
-    assert records_of(find_table(text, separator, 1, None), None, ["one", "two"]) == items
+def test_any_text_survives_writing_and_reading(tmp_path_factory, items, separator):
+    file = tmp_path_factory.getbasetemp() / "any.csv"
+    write_csv(file, rows_of(items, None), separator)
+    options = ReadOptions(separator=separator, header_line=1, text_columns=["one", "two"])
+    assert read_csv(read_text(file), options).records() == items
+
+
+MARKUP = st.lists(st.sampled_from([*"a|*_`[]\\\n<>&$~ :-", "<br>", "&amp;"]), min_size=1).map("".join).filter(str.strip)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=200)
+@given(st.lists(st.fixed_dictionaries({"one": MARKUP.map(str.strip), "two": MARKUP.map(str.strip)}), min_size=1))
+def test_any_text_stays_text_in_a_markdown_table(items):
+    text = markdown_of(items, None)
+    assert read_csv(text, ReadOptions(header_line=1)).records() == items
+    cells = [token.children for token in MarkdownIt().enable(["table", "strikethrough"]).parse(text) if token.children]
+    shown = [
+        "".join("\n" if part.content == "<br>" and part.type != "text" else part.content for part in cell)
+        for cell in cells
+    ]
+    assert shown[2:] == [cell for row in rows_of(items, None)[1:] for cell in row]
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=400)
 @given(st.text('a01.,;\t\n"-(€ e+\x1e'))
 def test_any_text_gives_rows_of_one_shape_or_a_reason(text):
     try:
-        rows = records_of(find_table(text, None, None, None), None, [])
+        rows = read_csv(text, ReadOptions()).records()
     except PawsError as error:
         assert error.hint
     else:

@@ -2,18 +2,20 @@
 
 import json
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeGuard
 
 import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
 from pydantic import BaseModel
 
+from paws_common.markdown_tables import table_text
 from paws_common.text import natural_order
 from paws_extensions.data.numbers import (
     MISSING,
     DecimalMark,
     WrittenNumber,
+    as_json,
     exact_sum,
     marks_shown_by,
     only,
@@ -34,6 +36,10 @@ class _ExactFunctions(Functions):
     @signature({"types": ["array-number"]})
     def _func_sum(self, numbers: list[float]) -> int | float:
         return exact_sum(numbers)
+
+    @signature({"types": ["array-number"]})
+    def _func_avg(self, numbers: list[float]) -> int | float | None:
+        return as_json(Decimal(str(exact_sum(numbers))) / len(numbers)) if numbers else None
 
 
 def query(data: Any, expression: str) -> Any:
@@ -65,6 +71,31 @@ def values_of(items: list[Any], field: str | None) -> list[Any]:
     return [None if value is _ABSENT else value for value in values]
 
 
+def check_fields(items: list[dict[str, Any]], wanted: list[str]) -> list[str]:
+    """Gives all the fields that the items have."""
+    present = list(dict.fromkeys(name for item in items for name in item))
+    if items and (unknown := [name for name in wanted if name not in present]):
+        raise UsageError("field_missing", f"No item has a field {unknown[0]}.", f"They have: {', '.join(present)}.")
+    return present
+
+
+def rows_of(items: list[dict[str, Any]], columns: list[str] | None) -> list[list[Any]]:
+    """The header, and then a row for each item. Without columns and items there is no header either."""
+    present = check_fields(items, columns or [])
+    names = columns or present
+    return [names, *([item.get(name) for name in names] for item in items)] if names else []
+
+
+def markdown_of(items: list[dict[str, Any]], columns: list[str] | None) -> str:
+    if not (table := rows_of(items, columns)):
+        return ""
+    names, *rows = table
+    texts = [["" if value is None else as_text(value) for value in row] for row in rows]
+    filled = ([row[at] for row in texts if row[at]] for at in range(len(names)))
+    numeric = [bool(cells) and all(written_number(cell.removesuffix("%")) for cell in cells) for cells in filled]
+    return table_text(names, texts, numeric)
+
+
 def group(items: list[Any], by: str) -> list[Group]:
     groups: dict[str, Group] = {}
     for item, key in zip(items, values_of(items, by), strict=True):
@@ -79,7 +110,7 @@ def total(values: list[Any], decimal: DecimalMark | None) -> int | float:
     numbers: list[Decimal | int | float] = []
     written: dict[int, WrittenNumber] = {}
     for position, value in enumerate(values, 1):
-        if _is_number(value):
+        if is_number(value):
             numbers.append(value)
         elif isinstance(value, str) and (number := written_number(value)):
             written[position] = number
@@ -100,7 +131,7 @@ def total(values: list[Any], decimal: DecimalMark | None) -> int | float:
 def ordered(items: list[Any], by: str | None, descending: bool) -> list[Any]:
     pairs = list(zip(values_of(items, by), items, strict=True))
     present = [(value, item) for value, item in pairs if value not in (None, "")]
-    kinds = {"number" if _is_number(value) else type(value).__name__ for value, _ in present}
+    kinds = {"number" if is_number(value) else type(value).__name__ for value, _ in present}
     if len(kinds) > 1 or kinds & {"dict", "list"}:
         raise UsageError(
             "not_sortable",
@@ -111,7 +142,7 @@ def ordered(items: list[Any], by: str | None, descending: bool) -> list[Any]:
     return [item for _, item in present] + [item for value, item in pairs if value in (None, "")]
 
 
-def _is_number(value: Any) -> bool:
+def is_number(value: Any) -> TypeGuard[int | float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 

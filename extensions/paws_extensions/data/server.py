@@ -2,24 +2,42 @@
 
 import json
 import os
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+import anyio
+from pydantic import BaseModel, ConfigDict, Field
 
-from paws_common.places import FileRecord, file_record, write_atomically
+from paws_common import json_text
+from paws_common.places import FileRecord, file_record, replacing, write_atomically
 from paws_common.text import read_text, tidy, unfenced
-from paws_extensions.data import csv_cells, csv_layout, json_text, patterns, records
+from paws_extensions.data import csv_reading, csv_writing, patterns, records
 from paws_extensions.data.numbers import DecimalMark
 from paws_extensions.data.records import Group
+from paws_extensions.data.typed_table import ColumnNames, HeaderLine, NumberColumns, ReadOptions, Sheet, TextColumns
 from paws_extensions.kit.serving import OVERWRITES, READ_ONLY, Extension, places
 from paws_schemas.errors import UsageError
 
-server = Extension("data", "Reshape text, lists and records, and read and write JSON and CSV.")
+server = Extension(
+    "data", "Reshape text, lists and records; query tables with SQL; read and write JSON, CSV and Excel."
+)
+
+Records = list[dict[str, Any]]
 
 
 # The SDK gives no structured content for a bare `Any`.
 class AnyValue(BaseModel):
     result: Any
+
+
+class TableFile(ReadOptions):
+    # A file record has further fields.
+    model_config = ConfigDict(extra="allow")
+    path: str
+
+
+class WrittenTable(FileRecord):
+    rows: int
 
 
 @server.tool(annotations=READ_ONLY)
@@ -82,7 +100,9 @@ def parse_json(path: str | None = None, text: str | None = None) -> AnyValue:
 @server.tool(annotations=OVERWRITES)
 def write_json(path: str, data: Any) -> FileRecord:
     """Write a value to a JSON file, replacing any that is there."""
-    return _write(path, (json.dumps(data, ensure_ascii=False, indent=2) + "\n").encode("utf-8"))
+    target = places().writable(path)
+    write_atomically(target, (json.dumps(data, ensure_ascii=False, indent=2) + "\n").encode("utf-8"))
+    return file_record(target)
 
 
 @server.tool(annotations=READ_ONLY)
@@ -91,29 +111,129 @@ def parse_csv(
     text: str | None = None,
     separator: str | None = None,
     decimal: DecimalMark | None = None,
-    header_line: Annotated[int, Field(ge=1)] | None = None,
-    columns: Annotated[list[str] | None, Field(description="Names, for a file with no header")] = None,
-    text_columns: Annotated[list[str] | None, Field(description="Columns that must not become numbers")] = None,
+    header_line: HeaderLine = None,
+    columns: ColumnNames = None,
+    text_columns: TextColumns = None,
     keep_totals: bool = False,
     encoding: str | None = None,
-) -> list[dict[str, Any]]:
-    """The rows of a CSV file (path) or CSV text, as records named by the header. Columns of numbers become
-    numbers; title and total rows are left out. The layout is detected unless given."""
-    table = csv_layout.find_table(_content(path, text, encoding), separator, header_line, columns)
-    rows = csv_cells.records_of(table, decimal, text_columns or [])
-    return rows if keep_totals else csv_cells.without_totals(rows)
+    number_columns: NumberColumns = None,
+) -> Records:
+    """The rows of a CSV file (path), CSV text or a Markdown table, as records named by the header. Columns of numbers
+    become numbers; title and total rows are left out. The layout is detected unless given."""
+    options = ReadOptions(
+        separator=separator,
+        decimal=decimal,
+        header_line=header_line,
+        columns=columns,
+        text_columns=text_columns,
+        number_columns=number_columns,
+        keep_totals=keep_totals,
+    )
+    return csv_reading.read_csv(_content(path, text, encoding), options).records()
 
 
 @server.tool(annotations=OVERWRITES)
 def write_csv(
-    path: str,
-    items: list[dict[str, Any]],
-    columns: list[str] | None = None,
-    separator: str = ",",
-    decimal: DecimalMark = ".",
+    path: str, items: Records, columns: list[str] | None = None, separator: str = ",", decimal: DecimalMark = "."
 ) -> FileRecord:
     """Write records to a CSV file, replacing any that is there. Text that looks like a formula stays text."""
-    return _write(path, csv_cells.csv_of(items, columns, separator, decimal))
+    with replacing(target := places().writable(path)) as scratch:
+        csv_writing.write_csv(scratch, records.rows_of(items, columns), separator, decimal)
+    return file_record(target)
+
+
+@server.tool(annotations=READ_ONLY)
+def parse_excel(
+    path: str,
+    sheet: Sheet = None,
+    header_line: HeaderLine = None,
+    columns: ColumnNames = None,
+    text_columns: TextColumns = None,
+    number_columns: NumberColumns = None,
+    decimal: DecimalMark | None = None,
+    keep_totals: bool = False,
+) -> Records:
+    """The rows of one sheet (the first, unless given) of an .xlsx, .xls or .ods file, as records named by the header.
+    Dates become ISO text; title and total rows are left out."""
+    from paws_extensions.data.excel_reading import read_excel
+
+    options = ReadOptions(
+        sheet=sheet,
+        decimal=decimal,
+        header_line=header_line,
+        columns=columns,
+        text_columns=text_columns,
+        number_columns=number_columns,
+        keep_totals=keep_totals,
+    )
+    return read_excel(places().existing_file(path), options).records()
+
+
+@server.tool(annotations=OVERWRITES)
+def write_excel(
+    path: str,
+    items: Annotated[Records | dict[str, Records], Field(description="Records, or {sheet name: records}")],
+    columns: list[str] | None = None,
+    sheet: str = "Sheet1",
+    date_columns: Annotated[list[str] | None, Field(description="Fields of ISO text to save as dates")] = None,
+) -> FileRecord:
+    """Write records to an .xlsx file, replacing any that is there. Text stays text, and never becomes a formula."""
+    from paws_extensions.data import excel_writing
+
+    target = places().writable(path)
+    if target.suffix.lower() != ".xlsx":
+        raise UsageError("format_unknown", f"A spreadsheet would not open {target.name}.", "End its name with .xlsx.")
+    sheets = items if isinstance(items, dict) else {sheet: items}
+    records.check_fields([item for each in sheets.values() for item in each], date_columns or [])
+    with replacing(target) as scratch:
+        rows = {name: records.rows_of(each, columns) for name, each in sheets.items()}
+        excel_writing.write_excel(scratch, rows, date_columns or ())
+    return file_record(target)
+
+
+@server.tool(annotations=READ_ONLY)
+def to_markdown(items: Records, columns: list[str] | None = None) -> str:
+    """Records as a Markdown table, for a message or a report."""
+    return records.markdown_of(items, columns)
+
+
+@server.tool(annotations=OVERWRITES)
+async def sql(
+    query: str,
+    tables: Annotated[
+        dict[str, list[Any] | str | TableFile],
+        Field(description="{name: records, or a CSV, Excel, JSON or Parquet file, or {path, sheet, separator, ...}}"),
+    ],
+    output: Annotated[str | None, Field(description="Gives a .csv, .xlsx, .json or .parquet file, not rows")] = None,
+    parameters: Annotated[dict[str, Any] | list[Any] | None, Field(description="Values for $name in query")] = None,
+) -> Records | WrittenTable:
+    """Join, total, rank and find duplicates with one DuckDB SELECT over lists and files; gives the rows as records.
+    Dates are text, so write due::date. Pass values as parameters, never inside the query."""
+    from paws_extensions.data.sql import Query
+
+    sources = {name: table if isinstance(table, list) else _table_file(table) for name, table in tables.items()}
+    target = places().writable(output) if output else None
+    if any(source[0] == target for source in sources.values() if isinstance(source, tuple)):
+        # A call that is sent again after a crash would then build on its own result.
+        raise UsageError("output_is_input", f"{output} is also one of the tables.", "Give output another name.")
+    prepared = Query(query, sources, parameters)
+    try:
+        if not target:
+            return await anyio.to_thread.run_sync(prepared.records, abandon_on_cancel=True)
+        rows = await anyio.to_thread.run_sync(prepared.write, target, abandon_on_cancel=True)
+    except anyio.get_cancelled_exc_class():
+        prepared.interrupt()
+        raise
+    return WrittenTable(**dict(file_record(target)), rows=rows)
+
+
+def _table_file(table: str | TableFile) -> tuple[Path, ReadOptions]:
+    if isinstance(table, str):
+        return places().existing_file(table), ReadOptions()
+    if table.model_extra and "size" not in table.model_extra:
+        message = f"A table has no option {', '.join(table.model_extra)}."
+        raise UsageError("option_unknown", message, f"It takes: {', '.join(TableFile.model_fields)}.")
+    return places().existing_file(table.path), table
 
 
 def _content(path: str | None, text: str | None, encoding: str | None = None) -> str:
@@ -125,9 +245,3 @@ def _content(path: str | None, text: str | None, encoding: str | None = None) ->
     if "\n" not in text and os.path.isabs(text):
         raise UsageError("source_unclear", f"The text is a path, {text[:300]}.", "Give a file as path, not as text.")
     return unfenced(tidy(text))
-
-
-def _write(path: str, content: bytes) -> FileRecord:
-    target = places().writable(path)
-    write_atomically(target, content)
-    return file_record(target)

@@ -1,0 +1,84 @@
+"""What a column holds. It is numbers only if all of it is, so every cell is looked at before any is converted."""
+
+import re
+from itertools import filterfalse
+
+from paws_extensions.data.numbers import MISSING, DecimalMark, marks_shown_by, written_number
+
+TOTAL = re.compile(
+    r"((grand|sub)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt|summa|итого|合計|合计):?", re.IGNORECASE
+)
+# Nearly every number is written like this, and needs no closer look. `1,234` is not, having two readings.
+_PLAIN = re.compile(r"-?(?![1-9][0-9]{0,2}[.,][0-9]{3}\Z)(?:0|[1-9][0-9]{0,14})(?:[.,][0-9]{1,40})?")
+# Leading zeros, telephone numbers, and more digits than a spreadsheet keeps.
+_CODE = re.compile(r"0[0-9].*|\+[0-9 ]{8,}|[0-9]{16,}")
+_DOTTED = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_MOST_CODES = 50_000
+_MARKS: tuple[DecimalMark, ...] = (".", ",")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_CODE_HEADING = re.compile(r"(code|id|sku|ref|reference|version|release|section|clause|chapter|icd)s?")
+_AMOUNT_HEADING = re.compile(
+    r"(amount|price|total|cost|fee|tax|net|gross|balance|revenue|sale|quantity|qty|hour|weight|rate|betrag|preis)s?"
+)
+
+
+class Column:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.is_blank = True
+        self.has_numbers = False
+        self.has_words = False
+        self.says_total = False
+        self.marks: set[DecimalMark] = set()
+        """The decimal marks that some cell leaves no doubt about."""
+        self._all_plain = True
+        self._currencies: set[str] = set()
+        self._codes: set[str] | None = set()
+        """Its distinct cells, for as long as all are like `1.10`."""
+
+    def study(self, cells: list[str]) -> None:
+        distinct = set(cells) - {""}
+        self.is_blank &= not distinct
+        if not self.has_words:
+            self._study_numbers(distinct)
+        self.says_total = self.says_total or (self.has_words and any(map(TOTAL.fullmatch, distinct)))
+
+    def _study_numbers(self, distinct: set[str]) -> None:
+        unusual = set(filterfalse(_PLAIN.fullmatch, distinct))
+        self._all_plain &= not unusual
+        missing = {cell for cell in unusual if cell.casefold() in MISSING}
+        for cell in unusual - missing:
+            if _CODE.fullmatch(cell) or not (number := written_number(cell)):
+                self.has_words = True
+                return
+            self.marks |= marks_shown_by([number])
+            self._currencies |= {number.currency} - {""}
+        plain = "".join(distinct - unusual)
+        self.marks.update(mark for mark in _MARKS if mark in plain)
+        self.has_numbers |= bool(numbers := distinct - missing)
+        self.has_words = len(self._currencies) > 1
+        if self._codes is not None:
+            self._codes |= numbers
+            if len(self._codes) > _MOST_CODES or not all(map(_DOTTED.fullmatch, numbers)):
+                self._codes = None
+
+    def holds_codes(self) -> bool:
+        """Whether `1.10` is a name here, such as a section or a version, which the number 1.1 would not stand for."""
+        last_word = "".join(_WORD.findall(self.name)[-1:]).lower()
+        if not self._codes or _AMOUNT_HEADING.fullmatch(last_word):
+            return False
+        if _CODE_HEADING.fullmatch(last_word):
+            return any("." in cell and cell.endswith("0") for cell in self._codes)
+        # Many programs write zero in a way of its own.
+        values = list(filter(None, map(float, self._codes)))
+        return len(set(values)) < len(values)
+
+    def digits(self, cells: list[str], lines: list[int], mark: DecimalMark | None) -> list[str]:
+        """Each number in the form `-1234.5`, and a missing one as empty text."""
+        converted = {} if self._all_plain else dict.fromkeys(filterfalse(_PLAIN.fullmatch, filter(None, cells)), "")
+        for cell, line in zip(cells, lines, strict=True) if converted else ():
+            if converted.get(cell) == "" and (number := written_number(cell)):
+                converted[cell] = f"{number.value(mark, f'Line {line}, column {self.name}'):f}"
+        if converted:
+            cells = [converted.get(cell, cell) for cell in cells]
+        return [cell.replace(",", ".") for cell in cells] if "," in self.marks else cells

@@ -1,0 +1,153 @@
+"""Finds the table among the rows of a file: its header, and the rows that are data.
+
+The header is found from the first rows alone. The rest are read a batch at a time, so a file need not fit in memory.
+"""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, compress, islice, zip_longest
+
+from paws_common.field_names import distinct_names
+from paws_extensions.data.numbers import MISSING, written_number
+from paws_schemas.errors import UsageError
+
+RawRows = tuple[Sequence[int], Sequence[list[str]]]
+"""Some rows: the line that each starts on, and its cells as they stand in the file."""
+
+BATCH_ROWS = 1000
+_HEAD_ROWS = 300
+_ROWS_COMPARED = 50
+_INVISIBLE = "\ufeff\u200b\0"
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    lines: list[int]
+    columns: list[list[str]]
+
+    def only(self, kept: list[bool]) -> "Batch":
+        return Batch(list(compress(self.lines, kept)), [list(compress(cells, kept)) for cells in self.columns])
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    line: int
+    cells: list[str]
+    """Trimmed, and without the empty ones at the end."""
+    width: int
+    """With those."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    names: list[str]
+    headed: int
+    """How many columns were given a name. Those after them count only if they hold something."""
+    batches: Iterator[Batch]
+    """Trimmed cells, without blank rows and without the header that reports print again on each page."""
+
+
+def table_in(source: Iterator[RawRows], header_line: int | None, columns: list[str] | None) -> Table:
+    looked_at: list[RawRows] = []
+
+    def first_rows() -> Iterator[_Row]:
+        for some in source:
+            looked_at.append(some)
+            yield from (_row(line, cells) for line, cells in zip(*some, strict=True) if line >= (header_line or 0))
+
+    head = list(islice((row for row in first_rows() if row.cells), _HEAD_ROWS))
+    if header_line:
+        if not head or head[0].line != header_line:
+            raise UsageError("csv_no_header", f"No row starts on line {header_line}.", "Correct header_line.")
+    elif head and not columns:
+        head = _from_the_header(head)
+    if not head:
+        return Table([], 0, iter(()))
+    header = head.pop(0) if header_line or not columns else _Row(0, [], 0)
+    headed = len(columns or header.cells)
+    names = distinct_names(columns or [*header.cells, *[""] * (header.width - headed)])
+    above = head[0] if head and _holds_units(head[0], head[1:_ROWS_COMPARED]) else header
+    below = ((lines[start:], rows[start:]) for lines, rows in looked_at for start in [bisect(lines, above.line)])
+    return Table(names, headed, _batches(chain(below, source), names[:headed], len(names), header.cells))
+
+
+def _batches(source: Iterator[RawRows], headings: list[str], width: int, header: list[str]) -> Iterator[Batch]:
+    no_data = {("",) * width, *([(*header, *[""] * width)[:width]] if len(header) > 1 else [])}
+    for lines, rows in source:
+        if max(map(len, rows), default=0) > width:
+            _refuse_long_rows((lines, rows), headings, width)
+        columns = [_trimmed(column) for column in islice(zip_longest(*rows, fillvalue=""), width)]
+        batch = Batch(list(lines), columns + [[""] * len(lines)] * (width - len(columns)))
+        if any(row[0] in batch.columns[0] for row in no_data):
+            batch = batch.only([row not in no_data for row in zip(*batch.columns, strict=True)])
+        yield batch
+
+
+def _refuse_long_rows(rows: RawRows, headings: list[str], width: int) -> None:
+    for line, cells in zip(*rows, strict=True):
+        if len(cells) > width and any(_trimmed(cells[len(headings) :])):
+            raise UsageError(
+                "csv_row_too_long",
+                f"Line {line} has {len(_row(line, cells).cells)} cells, but there are {len(headings)} columns: "
+                f"{', '.join(headings)}.",
+                "Put quotes around a cell that holds the separator, or give separator or header_line.",
+            )
+
+
+def _trimmed(cells: Sequence[str]) -> list[str]:
+    together = "".join(cells)
+    if any(character in together for character in _INVISIBLE):
+        return [cell.strip().strip(_INVISIBLE) for cell in cells]
+    return list(map(str.strip, cells))
+
+
+def _row(line: int, cells: list[str]) -> _Row:
+    trimmed = _trimmed(cells)
+    while trimmed and not trimmed[-1]:
+        trimmed.pop()
+    return _Row(line, trimmed, len(cells))
+
+
+def _has_numbers(row: _Row) -> bool:
+    return any(map(written_number, row.cells))
+
+
+def _from_the_header(rows: list[_Row]) -> list[_Row]:
+    start = next(at for at, row in enumerate(rows) if not _is_title(row, rows[at + 1 : at + _ROWS_COMPARED]))
+    header = rows[start]
+    numbers = [number for cell in header.cells if (number := written_number(cell))]
+    if len(numbers) == len(header.cells) or any(len(number.readings) == 1 for number in numbers):
+        raise UsageError(
+            "csv_no_header",
+            f"Line {header.line} looks like data, not a header: {', '.join(header.cells)[:200]}.",
+            f"Name the columns with columns: [...], or give header_line: {header.line} if it is the header.",
+        )
+    return rows[start:]
+
+
+def _is_title(row: _Row, below: list[_Row]) -> bool:
+    widths = sorted(len(other.cells) for other in below)
+    if not widths or len(row.cells) >= (usual := widths[len(widths) * 3 // 4]):
+        return False
+    if below[0].line > row.line + 1 or row.cells[0].endswith(":") or row.cells[0].startswith("#"):
+        return True
+    if _has_numbers(below[0]):
+        lacks_one_heading = row.width >= usual == len(row.cells) + 1
+        return not lacks_one_heading and len(row.cells) <= usual / 2
+    spans_columns = "" in row.cells[1:] and any(map(_has_numbers, below[1:]))
+    return spans_columns or len(row.cells) <= usual / 2
+
+
+def _holds_units(row: _Row, below: list[_Row]) -> bool:
+    """A row such as `,,kg,$`: nothing but short words, each above a column of numbers."""
+
+    def above_numbers(index: int) -> bool:
+        cells = [other.cells[index] for other in below if index < len(other.cells) and other.cells[index]]
+        return bool(cells) and all(map(written_number, cells))
+
+    units = {index: cell for index, cell in enumerate(row.cells) if cell.casefold() not in MISSING}
+    if row.cells[0] or not units:
+        return False
+    return all(re.fullmatch(r"[^0-9]{1,8}", unit) and above_numbers(index) for index, unit in units.items())
