@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from paws_extensions.kit.studio.framing import Focus, filling
 from paws_extensions.kit.studio.pictures import check_size, flattened
 from paws_schemas.errors import UsageError
 
@@ -21,17 +22,7 @@ SUFFIXES = [".png", ".jpg", ".jpeg", ".webp"]
 def save(picture: Image, target: Path) -> None:
     if target.suffix.lower() in (".jpg", ".jpeg"):
         picture = flattened(picture)
-    picture.save(target, quality=90, icc_profile=picture.info.get("icc_profile"))
-
-
-def colour(name: str) -> str:
-    from PIL import ImageColor
-
-    try:
-        ImageColor.getrgb(name)
-    except ValueError as error:
-        raise UsageError("colour_unknown", f"{name!r} is not a colour.", "Write it as white or #203040.") from error
-    return name
+    picture.save(target, quality=90)
 
 
 def scaled_size(own: tuple[float, float], width: int | None, height: int | None) -> tuple[int, int]:
@@ -42,19 +33,21 @@ def scaled_size(own: tuple[float, float], width: int | None, height: int | None)
     return size
 
 
-def resized(picture: Image, width: int | None, height: int | None, fit: Fit) -> Image:
-    from PIL import ImageOps
+def resized(picture: Image, width: int | None, height: int | None, fit: Fit, focus: Focus | None = None) -> Image:
     from PIL.Image import Resampling
 
     if width and height and fit == "inside":
         width, height = (width, None) if width / picture.width < height / picture.height else (None, height)
     size = scaled_size(picture.size, width, height)
-    return (
-        ImageOps.fit(picture, size, Resampling.LANCZOS) if fit == "cover" else picture.resize(size, Resampling.LANCZOS)
-    )
+    return filling(picture, size, focus) if fit == "cover" else picture.resize(size, Resampling.LANCZOS)
 
 
-def cropped(picture: Image, left: int, top: int, width: int, height: int) -> Image:
+def cropped(picture: Image, left: int, top: int, width: int, height: int, focus: Focus | None) -> Image:
+    if focus:
+        if left or top:
+            raise UsageError("crop_placed_twice", "The part has both a corner and a focus.", "Give only one of them.")
+        left = max(0, min(round(focus.x * picture.width - width / 2), picture.width - width))
+        top = max(0, min(round(focus.y * picture.height - height / 2), picture.height - height))
     if left + width > picture.width or top + height > picture.height:
         raise UsageError(
             "crop_outside",

@@ -20,8 +20,9 @@ from paws_extensions.image.drawing import Drawing
 from paws_extensions.image.fonts import font_options
 from paws_extensions.kit.serving import CREATES, Extension, places
 from paws_extensions.kit.studio.children import run_child, scratch_folder
+from paws_extensions.kit.studio.framing import FocusPoint
 from paws_extensions.kit.studio.outputs import Output, PictureFile, measured, output_name
-from paws_extensions.kit.studio.pictures import upright_picture
+from paws_extensions.kit.studio.pictures import colour, upright_picture
 from paws_schemas.errors import UsageError
 
 if TYPE_CHECKING:
@@ -89,9 +90,10 @@ async def resize(
         editing.Fit, Field(description="With both sides: keep the shape inside them, crop to cover them, or stretch.")
     ] = "inside",
     output: Output = "resized.png",
+    focus: FocusPoint = None,
 ) -> PictureFile:
     """Make a picture smaller or larger, or convert it to PNG, JPEG or WebP by the ending of the output's name."""
-    return await _saved(lambda: editing.resized(_open(image), width, height, fit), output)
+    return await _saved(lambda: editing.resized(_open(image), width, height, fit, focus), output)
 
 
 @server.tool(annotations=CREATES)
@@ -102,9 +104,10 @@ async def crop(
     left: Annotated[int, Field(ge=0, description="Pixels from the left edge.")] = 0,
     top: Annotated[int, Field(ge=0, description="Pixels from the top edge.")] = 0,
     output: Output = "cropped.png",
+    focus: FocusPoint = None,
 ) -> PictureFile:
-    """Cut a rectangle out of a picture."""
-    return await _saved(lambda: editing.cropped(_open(image), left, top, width, height), output)
+    """Cut a rectangle out of a picture, from a corner or round a focus point."""
+    return await _saved(lambda: editing.cropped(_open(image), left, top, width, height, focus), output)
 
 
 @server.tool(annotations=CREATES)
@@ -145,6 +148,4 @@ async def contact_sheet(
             yield _open(image)
             from_thread.run(context.report_progress, number, len(images))
 
-    return await _saved(
-        lambda: editing.sheet(each(), len(images), columns, width, gap, editing.colour(background)), output
-    )
+    return await _saved(lambda: editing.sheet(each(), len(images), columns, width, gap, colour(background)), output)

@@ -1,9 +1,22 @@
 """What text may be drawn, and what to say when it cannot."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
+from typing import Literal
 
 from paws_schemas.errors import UsageError
+
+Direction = Literal["ltr", "rtl"]
+
+_DIRECTIONS: dict[str, Direction] = {"L": "ltr", "R": "rtl", "AL": "rtl"}
+
+
+def direction(text: str, otherwise: Direction = "ltr") -> Direction:
+    """That of most of its words, so that a foreign name at the start does not turn a sentence round."""
+    words = (filter(None, (_DIRECTIONS.get(unicodedata.bidirectional(c)) for c in word)) for word in text.split())
+    votes = Counter(first for letters in words if (first := next(letters, None)))
+    return votes.most_common(1)[0][0] if votes else otherwise
 
 
 def printable(text: str) -> str:

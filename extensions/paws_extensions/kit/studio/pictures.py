@@ -1,10 +1,11 @@
-"""Opens users' pictures the same way for every tool: upright, eight bits deep and bounded in size."""
+"""Opens users' pictures the same way for every tool: upright, in sRGB, eight bits deep and bounded in size."""
 
 from __future__ import annotations
 
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from paws_common.media.pictures import as_seen, learn_heif
 from paws_common.media.readers import as_viewers_read
 from paws_schemas.errors import UsageError
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 MAX_PIXELS = 64_000_000
 # Pillow knows more, but some of them (EPS) start other programs.
-FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 
 
 def check_size(width: int, height: int) -> None:
@@ -27,27 +28,22 @@ def check_size(width: int, height: int) -> None:
 
 def upright_picture(source: Path | BinaryIO, name: str = "") -> Image:
     """RGBA if the picture has transparency, otherwise RGB."""
-    from PIL import Image, ImageOps, UnidentifiedImageError
+    from PIL import Image, UnidentifiedImageError
 
+    learn_heif()
     try:
         with Image.open(as_viewers_read(source) if isinstance(source, Path) else source, formats=FORMATS) as opened:
             check_size(*opened.size)
-            picture = ImageOps.exif_transpose(opened)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+            return as_seen(opened)
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, Image.DecompressionBombError) as error:
         if isinstance(error, PermissionError):
             raise
         cause = "it is no picture of a known kind" if isinstance(error, UnidentifiedImageError) else error
         raise UsageError(
             "picture_unreadable",
             f"{name or source.name} cannot be read: {cause}.",
-            f"Give a whole {', '.join(FORMATS)} file. For SVG, call image.render_svg first.",
+            f"Give a whole {', '.join(FORMATS).replace('HEIF', 'HEIC')} file. For SVG, call image.render_svg first.",
         ) from error
-    if picture.mode.startswith("I"):
-        # Pillow would clip sixteen bits to white instead of scaling them.
-        picture = picture.point(lambda level: level / 257).convert("L")
-    if picture.mode not in ("RGB", "RGBA", "P"):
-        picture.info.pop("icc_profile", None)
-    return picture.convert("RGBA" if picture.has_transparency_data else "RGB")
 
 
 def flattened(picture: Image, background: str = "white") -> Image:
@@ -56,3 +52,13 @@ def flattened(picture: Image, background: str = "white") -> Image:
     if picture.mode == "RGB":
         return picture
     return Image.alpha_composite(Image.new("RGBA", picture.size, background), picture).convert("RGB")
+
+
+def colour(name: str) -> str:
+    """As #rrggbb."""
+    from PIL import ImageColor
+
+    try:
+        return f"#{bytes(ImageColor.getrgb(name.strip())[:3]).hex()}"
+    except ValueError as error:
+        raise UsageError("colour_unknown", f"{name!r} is not a colour.", "Write it as white or #203040.") from error

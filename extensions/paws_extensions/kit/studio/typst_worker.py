@@ -8,7 +8,7 @@ import typst
 
 
 def main(output: str) -> None:
-    compiler = typst.Compiler("main.typ", root=".", font_paths=typst.Fonts())
+    compiler = typst.Compiler("main.typ", root=".", font_paths=typst.Fonts(font_paths=["."]))
     try:
         # typst draws a box for a character that no font has, and says nothing. Only PDF/A makes that an error.
         pdf = compiler.compile(format="pdf", pdf_standards=["a-2b"], timestamp=int(time.time()))

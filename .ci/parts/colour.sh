@@ -1,0 +1,2 @@
+# The picture tests use Ghostscript's colour profiles: CMYK, grey and wide-gamut RGB.
+apt_install libgs-common
