@@ -1,12 +1,13 @@
 """Writes an EPUB 3 book, whose text reflows in the reader's own fonts."""
 
 import uuid
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from html import escape
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
-from paws_extensions.book.manuscript import Leaf, Manuscript, Plate
+from paws_extensions.book.manuscript import Leaf, Manuscript, Passage, Picture
 
 _XML = '<?xml version="1.0" encoding="utf-8"?>\n'
 _CONTAINER = (
@@ -21,20 +22,19 @@ p { margin: 0 0 0.8em; font-size: 1.15em; }
 """
 
 
-def write_epub(book: Manuscript, folder: Path, target: Path) -> None:
-    sections = {"cover": _cover(book)}
-    sections |= {f"page-{number}": _page(leaf, number) for number, leaf in enumerate(book.leaves, 1)}
-    plates = [book.cover, *(leaf.plate for leaf in book.leaves)]
-    pictures = list(dict.fromkeys(plate.file for plate in plates if plate))
+def write_epub(book: Manuscript, files: Mapping[Path, str], folder: Path, target: Path) -> None:
+    """`files` names each picture's JPEG in `folder`."""
+    sections = {"cover": _cover(book, files)}
+    sections |= {f"page-{number}": _page(leaf, number, files) for number, leaf in enumerate(book.leaves, 1)}
     with ZipFile(target, "w", ZIP_DEFLATED) as archive:
         # Readers recognise the format by finding this first and uncompressed.
         archive.writestr("mimetype", "application/epub+zip", ZIP_STORED)
         archive.writestr("META-INF/container.xml", _CONTAINER)
-        archive.writestr("book/package.opf", _package(book, list(sections), pictures))
+        archive.writestr("book/package.opf", _package(book, list(sections), files))
         archive.writestr("book/style.css", _STYLE)
         for name, body in {**sections, "contents": _contents(book)}.items():
             archive.writestr(f"book/{name}.xhtml", _document(book, body))
-        for picture in pictures:
+        for picture in files.values():
             archive.write(folder / picture, f"book/{picture}", ZIP_STORED)
 
 
@@ -42,24 +42,29 @@ def _document(book: Manuscript, body: str) -> str:
     return (
         f'{_XML}<!DOCTYPE html>\n<html xmlns="http://www.w3.org/1999/xhtml" xmlns:epub="http://www.idpf.org/2007/ops" '
         f'lang="{book.language}" xml:lang="{book.language}"><head><title>{escape(book.title)}</title>'
-        f'<link rel="stylesheet" href="style.css"/></head><body dir="auto">{body}</body></html>'
+        f'<link rel="stylesheet" href="style.css"/></head><body dir="{book.direction}">{body}</body></html>'
     )
 
 
-def _picture(plate: Plate | None) -> str:
-    return f'<img src="{plate.file}" alt="{escape(plate.alt)}"/>' if plate else ""
+def _picture(picture: Picture | None, files: Mapping[Path, str]) -> str:
+    return f'<img src="{files[picture.path]}" alt="{escape(picture.alt)}"/>' if picture else ""
 
 
-def _cover(book: Manuscript) -> str:
+def _passage(tag: str, passage: Passage) -> str:
+    return f'<{tag} dir="{passage.direction}">{"<br/>".join(map(escape, passage.lines))}</{tag}>'
+
+
+def _cover(book: Manuscript, files: Mapping[Path, str]) -> str:
     credits = "".join(f"<p>{escape(line)}</p>" for line in (book.subtitle, book.author) if line)
-    return f'<section class="cover">{_picture(book.cover)}<h1>{escape(book.title)}</h1>{credits}</section>'
+    return f'<section class="cover">{_picture(book.cover, files)}<h1>{escape(book.title)}</h1>{credits}</section>'
 
 
-def _page(leaf: Leaf, number: int) -> str:
+def _page(leaf: Leaf, number: int, files: Mapping[Path, str]) -> str:
     marker = f'<span id="start" epub:type="pagebreak" role="doc-pagebreak" aria-label="{number}"></span>'
-    heading = f"<h2>{escape(leaf.heading)}</h2>" if leaf.heading else ""
-    text = "".join(f"<p>{'<br/>'.join(map(escape, lines))}</p>" for lines in leaf.paragraphs)
-    return f"<section>{marker}{_picture(leaf.plate)}{heading}{text}</section>"
+    heading = _passage("h2", leaf.heading) if leaf.heading else ""
+    text = "".join(_passage("p", paragraph) for paragraph in leaf.paragraphs)
+    pictures = "".join(_picture(picture, files) for picture in leaf.pictures)
+    return f"<section>{marker}{pictures}{heading}{text}</section>"
 
 
 def _contents(book: Manuscript) -> str:
@@ -67,7 +72,9 @@ def _contents(book: Manuscript) -> str:
         return f'<li><a href="{link}">{escape(label)}</a></li>'
 
     leaves = list(enumerate(book.leaves, 1))
-    headed = "".join(entry(f"page-{number}.xhtml", leaf.heading) for number, leaf in leaves if leaf.heading)
+    headed = "".join(
+        entry(f"page-{number}.xhtml", " ".join(leaf.heading.lines)) for number, leaf in leaves if leaf.heading
+    )
     pages = "".join(entry(f"page-{number}.xhtml#start", str(number)) for number, _ in leaves)
     return (
         f'<nav epub:type="toc"><ol>{entry("cover.xhtml", book.title)}{headed}</ol></nav>'
@@ -75,17 +82,17 @@ def _contents(book: Manuscript) -> str:
     )
 
 
-def _package(book: Manuscript, sections: list[str], pictures: list[str]) -> str:
+def _package(book: Manuscript, sections: list[str], files: Mapping[Path, str]) -> str:
     def item(file: str, kind: str, properties: str = "") -> str:
         marked = f' properties="{properties}"' if properties else ""
         return f'<item id="{Path(file).stem}" href="{file}" media-type="{kind}"{marked}/>'
 
-    cover = book.cover.file if book.cover else None
+    cover = files[book.cover.path] if book.cover else None
     items = [
         item("contents.xhtml", "application/xhtml+xml", "nav"),
         item("style.css", "text/css"),
         *(item(f"{name}.xhtml", "application/xhtml+xml") for name in sections),
-        *(item(file, "image/jpeg", "cover-image" if file == cover else "") for file in pictures),
+        *(item(file, "image/jpeg", "cover-image" if file == cover else "") for file in files.values()),
     ]
     author = f"<dc:creator>{escape(book.author)}</dc:creator>" if book.author else ""
     spine = "".join(f'<itemref idref="{name}"/>' for name in sections)
@@ -95,5 +102,6 @@ def _package(book: Manuscript, sections: list[str], pictures: list[str]) -> str:
         f'<dc:identifier id="id">{uuid.uuid4().urn}</dc:identifier>'
         f"<dc:title>{escape(book.title)}</dc:title><dc:language>{book.language}</dc:language>{author}"
         f'<meta property="dcterms:modified">{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}</meta></metadata>'
-        f"<manifest>{''.join(items)}</manifest><spine>{spine}</spine></package>"
+        f"<manifest>{''.join(items)}</manifest>"
+        f'<spine page-progression-direction="{book.direction}">{spine}</spine></package>'
     )

@@ -1,17 +1,21 @@
 """A book's text and pictures, made ready for either format."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from anyio import to_thread
 from pydantic import BaseModel, ConfigDict, Field
 
 from paws_extensions.kit.serving import places
-from paws_extensions.kit.studio.lettering import printable
-from paws_extensions.kit.studio.pictures import flattened, upright_picture
+from paws_extensions.kit.studio.framing import Focus, FocusPoint
+from paws_extensions.kit.studio.lettering import Direction, direction, printable
 from paws_schemas.errors import UsageError
 
-LONGEST_SIDE = 3000  # Pixels: 300 to the inch across a page.
+MOST_ON_A_PAGE = 6
+
+Layout = Literal["auto", "full", "above", "beside", "framed"]
 
 
 class Page(BaseModel):
@@ -21,68 +25,90 @@ class Page(BaseModel):
     text: str = Field(default="", description="Plain text, shown as typed. A blank line starts a paragraph.")
     heading: str = Field(default="", description="A title above the text.")
     alt: str = Field(default="", description="What the picture shows, for readers who cannot see it.")
+    images: list[str] = Field(default=[], max_length=MOST_ON_A_PAGE, description="Several pictures, each shown whole.")
+    layout: Layout | None = Field(default=None, description="For this page, in place of the book's.")
+    focus: FocusPoint = None
 
 
-class Plate(BaseModel):
-    """A picture in the scratch folder."""
-
-    file: str
-    width: int
-    height: int
+@dataclass(frozen=True)
+class Picture:
+    path: Path
     alt: str
+    focus: Focus | None
 
 
-class Leaf(BaseModel):
-    plate: Plate | None
-    heading: str
-    paragraphs: list[list[str]]
-    """Each as its lines."""
+@dataclass(frozen=True)
+class Passage:
+    lines: list[str]
+    direction: Direction
 
 
-class Manuscript(BaseModel):
+@dataclass(frozen=True)
+class Leaf:
+    pictures: list[Picture]
+    heading: Passage | None
+    paragraphs: list[Passage]
+    layout: Layout | None
+
+    @property
+    def passages(self) -> list[Passage]:
+        return [self.heading, *self.paragraphs] if self.heading else self.paragraphs
+
+
+@dataclass(frozen=True)
+class Manuscript:
     title: str
     subtitle: str
     author: str
     language: str
-    cover: Plate | None
+    direction: Direction
+    cover: Picture | None
     leaves: list[Leaf]
 
 
-class Plates:
-    """Copies pictures into `folder` as JPEG, each once however often it appears."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._made: dict[Path, Plate] = {}
-
-    async def of(self, image: str | None, alt: str) -> Plate | None:
-        if not image:
-            return None
-        path = places().existing_file(image)
-        if path not in self._made:
-            self._made[path] = await to_thread.run_sync(self._copy, path)
-        return self._made[path].model_copy(update={"alt": printable(alt)})
-
-    def _copy(self, path: Path) -> Plate:
-        picture = flattened(upright_picture(path))
-        picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-        name = f"picture-{len(self._made) + 1}.jpg"
-        picture.save(self._folder / name, quality=90, subsampling=0, icc_profile=picture.info.get("icc_profile"))
-        return Plate(file=name, width=picture.width, height=picture.height, alt="")
+def manuscript(
+    pages: Sequence[Page], cover: str | None, focus: Focus | None, language: str, *credits: str
+) -> Manuscript:
+    title, subtitle, author = map(printable, credits)
+    if not title:
+        raise UsageError("title_empty", "The book has no title.", "Give one for its cover.")
+    words = " ".join([title, *(f"{page.heading} {page.text}" for page in pages)])
+    way = direction(words)
+    if way == "rtl" and language == "en":
+        # English is only the default, and e-readers choose their fonts and page order by the language.
+        language = "he" if any("א" <= letter <= "ת" for letter in words) else "ar"
+    leaves = [_leaf(page, number, way) for number, page in enumerate(pages, 1)]
+    first = next((leaf.pictures[0] for leaf in leaves if leaf.pictures), None)
+    if cover:
+        first = Picture(places().existing_file(cover), title, focus)
+    elif first and focus:
+        first = Picture(first.path, first.alt, focus)
+    return Manuscript(title, subtitle, author, language, way, first, leaves)
 
 
-async def leaves_of(pages: Sequence[Page], plates: Plates, report: Callable[[int], Awaitable[None]]) -> list[Leaf]:
-    leaves = []
-    for number, page in enumerate(pages, 1):
-        try:
-            plate = await plates.of(page.image, page.alt)
-        except UsageError as error:
-            raise UsageError(error.code, f"Page {number}: {error.message}", error.hint) from error
-        text = "\n".join(line.strip() for line in printable(page.text).split("\n"))
-        paragraphs = [block.strip().split("\n") for block in text.split("\n\n") if block.strip()]
-        leaf = Leaf(plate=plate, heading=printable(page.heading), paragraphs=paragraphs)
-        if not (plate or paragraphs or leaf.heading):
-            raise UsageError("page_empty", f"Page {number} has neither a picture nor text.", "Fill it or leave it out.")
-        leaves.append(leaf)
-        await report(number)
-    return leaves
+def paragraphs(text: str, way: Direction) -> list[Passage]:
+    blocks = "\n".join(line.strip() for line in printable(text).split("\n")).split("\n\n")
+    return [Passage(block.strip().split("\n"), direction(block, way)) for block in blocks if block.strip()]
+
+
+@contextmanager
+def on_page(number: int) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(error.code, f"Page {number}: {error.message}", error.hint) from error
+
+
+def _leaf(page: Page, number: int, way: Direction) -> Leaf:
+    with on_page(number):
+        paths = [places().existing_file(image) for image in (page.image, *page.images) if image]
+    heading = printable(page.heading)
+    leaf = Leaf(
+        [Picture(path, printable(page.alt), page.focus) for path in paths],
+        Passage(heading.split("\n"), direction(heading, way)) if heading else None,
+        paragraphs(page.text, way),
+        page.layout,
+    )
+    if not (leaf.pictures or leaf.passages):
+        raise UsageError("page_empty", f"Page {number} has neither a picture nor text.", "Fill it or leave it out.")
+    return leaf
