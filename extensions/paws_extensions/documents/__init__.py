@@ -1,0 +1,1 @@
+"""PDF, Word, PowerPoint, Excel and HTML files, as Markdown or as pictures."""

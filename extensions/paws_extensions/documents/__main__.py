@@ -1,0 +1,3 @@
+from paws_extensions.documents.server import server
+
+server.run()
