@@ -15,7 +15,7 @@ Kind = Literal["picture", "video", "audio", "document", "archive", "text", "othe
 HEAD_BYTES = 16_384
 MAX_TEXT_BYTES = 100_000_000
 
-PICTURES = ("png", "jpg", "gif", "webp", "avif", "bmp", "tiff", "ico", "svg")
+PICTURES = ("png", "jpg", "gif", "webp", "avif", "heic", "bmp", "tiff", "ico", "svg")
 VIDEOS = ("mp4", "mov", "webm", "mkv", "avi", "ts")
 SOUNDS = ("wav", "mp3", "m4a", "flac", "ogg", "aac", "aiff")
 DOCUMENTS = ("pdf", "epub", "docx", "xlsx", "pptx")
@@ -43,7 +43,7 @@ _SIGNATURES = {
     "bmp": rb"BM....\0\0\0\0",
     "tiff": rb"II\*\0|MM\0\*",
     "avif": rb"....ftypavi[fs]",
-    "heic": rb"....ftyp(hei[cx]|mif1)",
+    "heic": rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)",
     "mov": rb"....ftypqt  |\0...(moov|mdat|wide)",
     "m4a": rb"....ftypM4[AB] ",
     "mp4": rb"\0...ftyp",
@@ -118,7 +118,7 @@ def read_text(path: Path, limit: int | None = None) -> str:
 
 
 def sniff(path: Path) -> str:
-    """A key of KIND_OF, or `heic`, `empty` or `unknown`. Text with no mark of its own, such as CSV, is `txt`."""
+    """A key of KIND_OF, or `empty` or `unknown`. Text with no mark of its own, such as CSV, is `txt`."""
     head = read_head(path, HEAD_BYTES)
     if not head:
         return "empty"

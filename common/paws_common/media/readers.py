@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 from paws_common.media.formats import BrokenMedia, MediaError, read_text
+from paws_common.media.pictures import learn_heif
 
 if TYPE_CHECKING:
     from av import AudioStream, VideoStream
@@ -29,6 +30,7 @@ MAX_SECONDS = 300.0
 """For one pass over one file."""
 SVG_SECONDS = 60.0
 SVG_SIDE = 1024
+_PILLOW_NAMES = {"jpg": "JPEG", "svg": "PNG", "heic": "HEIF"}
 _PIXELS_PER_UNIT = {"": 1, "px": 1, "pt": 96 / 72, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "em": 16}
 
 # Naming the demuxer keeps FFmpeg from taking a file for a playlist and opening what that points to.
@@ -77,10 +79,12 @@ def open_picture(path: Path, format: str) -> Iterator[Image]:
     with decoding(path):
         from PIL import Image, UnidentifiedImageError
 
+        if format == "heic":
+            learn_heif()
         source = io.BytesIO(_render_svg(path)) if format == "svg" else as_viewers_read(path)
         try:
             with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-                picture = Image.open(source, formats=[{"jpg": "JPEG", "svg": "PNG"}.get(format, format.upper())])
+                picture = Image.open(source, formats=[_PILLOW_NAMES.get(format, format.upper())])
         except Image.DecompressionBombError:
             raise _too_many_pixels(path) from None
         except UnidentifiedImageError:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from paws_common.media.formats import BrokenMedia
 from paws_common.media.measures import MediaInfo
+from paws_common.media.pictures import as_seen
 from paws_common.media.readers import Deadline, open_pdf, open_picture, open_streams, video_stream
 
 if TYPE_CHECKING:
@@ -68,15 +69,9 @@ def _spread(total: int, count: int) -> list[int]:
 
 
 def _small(picture: Image, side: int) -> Image:
-    from PIL import ImageOps
-
     picture.draft("RGB", (side, side))
-    if picture.mode.startswith("I"):
-        # Converting would cut every value down to 255, and leave a white page.
-        picture = picture.convert("I").point(lambda value: value * (1 / 257))
-    small = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    small = as_seen(picture)
     small.thumbnail((side, side))
-    ImageOps.exif_transpose(small, in_place=True)
     return small
 
 

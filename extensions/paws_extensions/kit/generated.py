@@ -5,8 +5,10 @@ from pathlib import Path, PurePath
 
 from paws_common.media.formats import KIND_OF, Kind, MediaError, sniff
 from paws_common.media.measures import MediaInfo, measure, stored_duration
+from paws_common.media.readers import open_picture
 from paws_common.places import FileRecord, Places, file_record
 from paws_extensions.kit.serving import ServiceError
+from paws_extensions.kit.studio.pictures import encoded, flattened, upright_picture
 from paws_schemas.errors import UsageError
 
 _SENDABLE_PICTURES = {"png": "image/png", "jpg": "image/jpeg", "webp": "image/webp"}
@@ -31,10 +33,14 @@ def prepare_to_save(places: Places, output: str | None) -> None:
 def picture_to_send(places: Places, path: str) -> tuple[bytes, str]:
     """Its bytes and media type. Services accept any bytes as a picture, and fail later."""
     file = places.existing_file(path)
-    if (format := sniff(file)) not in _SENDABLE_PICTURES:
-        raise UsageError("not_a_picture", f"{file.name} is not a PNG, JPEG or WebP picture.", "Convert it first.")
-    measure(file)
-    return file.read_bytes(), _SENDABLE_PICTURES[format]
+    if KIND_OF.get(format := sniff(file)) != "picture":
+        raise UsageError("not_a_picture", f"{file.name} is not a PNG, JPEG, WebP or HEIC picture.", "Convert it first.")
+    if format in _SENDABLE_PICTURES:
+        with open_picture(file, format) as picture:
+            if not picture.info.get("icc_profile"):
+                return file.read_bytes(), _SENDABLE_PICTURES[format]
+    # Services read few formats, and pass over colour profiles.
+    return encoded(flattened(upright_picture(file)), "JPEG"), "image/jpeg"
 
 
 def save(places: Places, name: str, content: bytes, kind: Kind | None, service: str, seed: int | None) -> Generated:

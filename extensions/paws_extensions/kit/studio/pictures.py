@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -52,6 +53,12 @@ def flattened(picture: Image, background: str = "white") -> Image:
     if picture.mode == "RGB":
         return picture
     return Image.alpha_composite(Image.new("RGBA", picture.size, background), picture).convert("RGB")
+
+
+def encoded(picture: Image, format: str) -> bytes:
+    file = io.BytesIO()
+    picture.save(file, format, quality=92, compress_level=1)
+    return file.getvalue()
 
 
 def colour(name: str) -> str:
