@@ -5,7 +5,9 @@ import wave
 
 import anyio
 import pytest
+from PIL import Image
 
+from paws_common.media.pictures import learn_heif
 from paws_extensions.gemini.server import server
 from paws_schemas.calls import NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META
 from tests.support.extension_calls import Caller
@@ -48,6 +50,16 @@ async def test_a_picture_is_drawn_from_its_references_and_overwrites_nothing(cal
     assert (picture["name"], picture["width"], picture["format"]) == ("fox-2.png", 96, "png")
     assert parts_of(gemini.requests[0], "image") == [fox] == [(call.workspace / "fox.png").read_bytes()]
     assert gemini.requests[0]["generation_config"]["seed"] == 3
+
+
+async def test_only_jpeg_is_asked_for_and_a_heic_reference_is_sent_as_one(call, gemini):
+    learn_heif()
+    Image.new("RGB", (64, 48), "red").save(call.workspace / "phone.heic")
+    unnamed = await call("generate_image", prompt="a fox", references=["phone.heic"])
+    await call("generate_image", prompt="a fox", output="named.png")
+    assert unnamed["name"] == "picture.jpg"
+    assert [request["response_format"]["mime_type"] for request in gemini.requests] == ["image/jpeg"] * 2
+    assert Image.open(io.BytesIO(parts_of(gemini.requests[0], "image")[0])).format == "JPEG"
 
 
 async def test_bare_samples_become_a_wav_file(call, gemini):

@@ -12,7 +12,7 @@ import struct
 
 from PIL import Image
 
-from tests.support.generated_media import black, fade, png, scene
+from tests.support.generated_media import black, fade, scene
 from tests.support.loopback import HANG_UP, Loopback
 
 KEY = "stand-in-gemini-key-4f9a"
@@ -93,7 +93,9 @@ def _usual(request, blank):
         case "text":
             return output("text", text=f"On {parts_of(request, 'text')[0]}")
         case "image":
-            return output("image", png(picture), mime_type="image/png")
+            jpeg = io.BytesIO()
+            picture.save(jpeg, "JPEG")
+            return output("image", jpeg.getvalue(), mime_type="image/jpeg")
         case "audio":
             second = b"".join(struct.pack("<h", int(9000 * math.sin(sample / 9))) for sample in range(24_000))
             return output("audio", second, mime_type="audio/l16", sample_rate=24_000, channels=1)

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from paws_extensions.kit.generated import Generated, named_for, picture_to_send, prepare_to_save, save
 from paws_extensions.kit.serving import PAID, Extension, places
+from paws_extensions.kit.studio.pictures import encoded, upright_picture
 
 if TYPE_CHECKING:
     from paws_extensions.gemini.api import Gemini, Media
@@ -57,12 +58,14 @@ async def generate_image(
     output: str | None = None,
 ) -> Generated:
     """Draw a picture from a prompt and any reference pictures."""
-    wants_jpeg = (output or "").lower().endswith((".jpg", ".jpeg"))
-    form = {"type": "image", "mime_type": "image/jpeg" if wants_jpeg else "image/png", "aspect_ratio": aspect_ratio}
+    # Several of the models refuse any other type.
+    form = {"type": "image", "mime_type": "image/jpeg", "aspect_ratio": aspect_ratio}
     request = _request(model or _model("IMAGE"), await _input(prompt, references), form, {"seed": seed})
     media = await _generate(context, request, output)
-    name = named_for(output, "picture", ".jpg" if media.media_type == "image/jpeg" else ".png")
-    return await run_sync(save, places(), name, media.content, "picture", "Gemini", seed)
+    content, suffix = media.content, ".jpg" if media.media_type == "image/jpeg" else ".png"
+    if suffix == ".jpg" and (output or "").lower().endswith(".png"):
+        content, suffix = await run_sync(_as_png, content), ".png"
+    return await run_sync(save, places(), named_for(output, "picture", suffix), content, "picture", "Gemini", seed)
 
 
 @server.tool(annotations=PAID)
@@ -127,6 +130,10 @@ async def _input(prompt: str, pictures: list[str] | None) -> list[dict[str, str]
         content, media_type = await run_sync(picture_to_send, places(), path)
         parts.append({"type": "image", "mime_type": media_type, "data": base64.b64encode(content).decode("ascii")})
     return [*parts, {"type": "text", "text": prompt}]
+
+
+def _as_png(jpeg: bytes) -> bytes:
+    return encoded(upright_picture(io.BytesIO(jpeg), "The picture that Gemini sent"), "PNG")
 
 
 def _as_wav(media: "Media") -> bytes:
