@@ -16,6 +16,7 @@ HEAD_BYTES = 16_384
 MAX_TEXT_BYTES = 100_000_000
 
 PICTURES = ("png", "jpg", "gif", "webp", "avif", "heic", "bmp", "tiff", "ico", "svg")
+PICTURE_SUFFIXES = tuple(f".{name}" for name in (*PICTURES, "jpeg", "tif", "heif"))
 VIDEOS = ("mp4", "mov", "webm", "mkv", "avi", "ts")
 SOUNDS = ("wav", "mp3", "m4a", "flac", "ogg", "aac", "aiff")
 DOCUMENTS = ("pdf", "epub", "docx", "xlsx", "pptx")

@@ -57,7 +57,11 @@ BUNDLED = {
     "image": Bundled("Draw, caption, resize and compose pictures.", ("PIL", "fontTools", "resvg_py", "typst")),
     "speech": Bundled("Read text aloud with a local voice.", ("piper", "huggingface_hub"), True, ("HF_",)),
     "ffmpeg": Bundled("Make, cut, join and measure video and sound.", ("av", "imageio_ffmpeg", "PIL", "fontTools")),
-    "book": Bundled("Lay out text and pictures as a book.", ("typst", "PIL", "fontTools")),
+    "book": Bundled("Lay out text and pictures as a book, for screen or print.", ("typst", "PIL", "fontTools")),
+    "documents": Bundled(
+        "Read PDF, Word, PowerPoint, Excel and HTML files; draw a PDF's pages.",
+        ("pypdfium2", "PIL", "mammoth", "pptx", "python_calamine", "markdownify"),
+    ),
     "comfyui": Bundled(
         "Generate pictures on a ComfyUI server.", ("PIL", "av"), True, ("COMFYUI_",), acts_elsewhere=True
     ),

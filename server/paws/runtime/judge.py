@@ -11,7 +11,7 @@ from typing import Any
 
 import anyio
 
-from paws_common.media.formats import read_text
+from paws_common.media.formats import PICTURE_SUFFIXES, read_text
 from paws_common.media.integrity import check_not_cut_off
 from paws_common.media.measures import measure
 from paws_common.media.views import as_jpeg, is_visible, views
@@ -24,7 +24,7 @@ MAX_PICTURES = 32
 VIEWS_OF_ONE_FILE = 6
 PICTURE_SIDE = 1024
 MAX_CHARACTERS = 200_000
-_MEDIA_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".mp4", ".mov", ".webm", ".wav", ".mp3", ".pdf")
+_MEDIA_SUFFIXES = (*PICTURE_SUFFIXES, ".mp4", ".mov", ".webm", ".wav", ".mp3", ".pdf")
 
 INSTRUCTIONS = """\
 You judge whether a subject meets a criterion.
