@@ -75,7 +75,8 @@ class Press:
             return replace(rect, x=self._as_read(rect).x + at).bled(sheet)
 
         picture = self._book.cover
-        plan = front_cover(picture and self.plates.size(picture), bool(picture and picture.focus), self._design.trim)
+        size = self.plates.size(picture) if picture else None
+        plan = front_cover(size, bool(picture and picture.focus), self._design.trim)
         pictures = [self._placed(picture, on_sheet(plan.frame), "Cover")] if picture and plan.frame else []
         return {"pictures": pictures, "rule": asdict(on_sheet(plan.rule)), "text": asdict(on_sheet(plan.text))}
 
