@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from paws.fronts.mcp.tools import TOOLS
+from paws.planner.shipped import description_of, shipped_plans
 from paws.version import VERSION
 
 HERE = Path(__file__).resolve().parent
@@ -17,6 +18,9 @@ ROOT = HERE.parent
 
 def manifest(project: dict[str, Any]) -> str:
     tools = [{"name": tool.name, "description": tool.description} for tool in TOOLS]
+    tools += [
+        {"name": file.stem, "description": description_of(file.read_text(encoding="utf-8"))} for file in shipped_plans()
+    ]
     written = json.loads((HERE / "manifest.json").read_text(encoding="utf-8"))
     return json.dumps({**written, "version": VERSION, "description": project["description"], "tools": tools}, indent=2)
 

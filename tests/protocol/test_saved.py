@@ -5,6 +5,7 @@ import pytest
 from mcp import types
 
 from paws.fronts.mcp.tools import OWN_TOOLS
+from paws.planner.shipped import shipped_plans
 from paws.service.saving import save_workflow
 from paws_schemas.errors import UsageError
 from tests.support.engine import plan
@@ -25,7 +26,9 @@ async def save(engine, run_id, name, replace=False):
 
 
 async def saved_tools(client):
-    return {tool.name: tool for tool in (await client.list_tools()).tools[len(OWN_TOOLS) :]}
+    shipped = [file.stem for file in shipped_plans()]
+    tools = (await client.list_tools()).tools[len(OWN_TOOLS) :]
+    return {tool.name: tool for tool in tools if tool.name not in shipped}
 
 
 async def test_a_saved_plan_is_a_tool_with_its_inputs_as_schema(engine, connect):
@@ -40,6 +43,19 @@ async def test_a_saved_plan_is_a_tool_with_its_inputs_as_schema(engine, connect)
     assert (tool.title, tool.input_schema["required"]) == ("Greet", ["who"])
     assert status["results"] == {"who": "Åsa", "n": 5}
     assert wrong.is_error and "times" in wrong.content[0].text
+
+
+async def test_comments_and_kinds_describe_a_saved_plan_and_its_inputs(engine, connect):
+    inputs = 'copies: required number # How many.\ntags: required list\ncolour: "#fff"'
+    aol = f"# Order prints.\n# Fits: prints\nPROVIDER\nUSER INPUTS\n{inputs}\nWORKFLOW LOGIC\nFINISH"
+    put(engine, "order.aol", aol)
+    async with connect() as client:
+        tool = (await saved_tools(client))["order"]
+    properties = tool.input_schema["properties"]
+    assert tool.description.startswith("Order prints. Gives")
+    assert properties["copies"] == {"type": "number", "description": "How many. Required."}
+    assert (properties["tags"]["type"], "items" in properties["tags"]) == ("array", True)
+    assert properties["colour"]["description"] == 'Default: "#fff"'
 
 
 async def test_broken_files_and_clashing_names_do_not_break_the_list(engine, connect):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from paws.planner import shipped
 from paws.runtime.setup import Setup
 from paws.runtime.sources import assign, listed
 from paws.security.consent import is_link
@@ -121,9 +122,9 @@ class _PlanFiles:
     def read(self, relative: str) -> str:
         if relative in self._given.sub_plans:
             return self._given.sub_plans[relative]
-        setup, paths = self._setup, [base / relative for base in self.bases]
+        setup, paths = self._setup, [base / relative for base in (*self.bases, shipped.FOLDER)]
         path = next((path for path in paths if path.exists()), paths[0])
-        trusted = [setup.home.workflows, *map(Path, self._given.trusted)]
+        trusted = [setup.home.workflows, shipped.FOLDER, *map(Path, self._given.trusted)]
         # A person's own plan may run its neighbours; the suffix keeps other files out of diagnostics.
         neighbour = self._given.folder and path.resolve().suffix == ".aol"
         if not neighbour and not may_read(str(path), config=setup.config, home=setup.home, trusted=trusted):

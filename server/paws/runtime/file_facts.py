@@ -23,6 +23,7 @@ _SMALL_BYTES = 65_536
 _SPELLINGS = {
     "jpeg": "jpg",
     "tif": "tiff",
+    "heif": "heic",
     "text": "txt",
     "markdown": "md",
     "htm": "html",

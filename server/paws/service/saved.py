@@ -1,4 +1,6 @@
-"""The plans in PAWS_HOME/workflows, each as a tool. The first list of tools waits for this, so it imports little.
+"""The plans in PAWS_HOME/workflows and those that come with PAWS, each as a tool.
+
+The first list of tools waits for this module, so it imports little.
 
 A workflow is `NAME.aol`, or `NAME/NAME.aol` with its sub-plans and resources beside it. One whose paths climb out of
 its folder lies deeper, under as many `plan/` as it takes.
@@ -15,6 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from paws.config.home import Home
+from paws.planner.shipped import description_of, shipped_plans
 from paws.version import VERSION
 from paws_schemas.errors import PawsError
 
@@ -29,10 +32,13 @@ CLASH_PREFIX = "saved_"
 NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]+")
 _STEPS_DESCRIBED = 8
 _DEFAULT_CHARACTERS = 200
+_DESCRIPTION_CHARACTERS = 1000
+_COMMENT = re.compile(r'(?:[^"#]|"(?:\\.|[^"\\])*")*#(.*)')
 # Some hosts refuse a list as `type`, an array without `items`, or a value with no type.
 _NO_LIST = [{"type": kind} for kind in ("string", "number", "boolean", "object")]
 ANY_VALUE = {"anyOf": [*_NO_LIST, {"type": "array", "items": {"anyOf": _NO_LIST}}]}
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
+_JSON_NAMES = {"text": "string", "date": "string", "list": "array", "record": "object"}
 
 
 @dataclass(frozen=True)
@@ -41,10 +47,14 @@ class Saved:
     description: str
     properties: dict[str, Any]
     required: list[str]
+    shipped: bool
 
 
 def find_saved(home: Home, taken: Collection[str] = ()) -> dict[str, Path]:
-    """By the name of its tool, which is the file's name as far as hosts and the other tools allow."""
+    """By the name of its tool, which is the file's name as far as hosts and the other tools allow.
+
+    A user's own workflow takes the place of a shipped one of the same name.
+    """
     found: dict[str, Path] = {}
     files = [(NOT_IN_A_NAME.sub("_", file.stem)[:LONGEST_NAME], file) for file in _plan_files(home)]
     for name, file in sorted(files, key=lambda each: (each[0] != each[1].stem or each[0] in taken, each)):
@@ -54,7 +64,12 @@ def find_saved(home: Home, taken: Collection[str] = ()) -> dict[str, Path]:
             number += 1
             free = f"{wanted}_{number}"
         found[free] = file
-    return found
+    return found | {file.stem: file for file in shipped_plans() if file.stem not in found}
+
+
+def plan_file(home: Home, given: Path) -> Path:
+    """On the command line, the name of a workflow stands for its file, unless there is a file of that name."""
+    return given if given.is_file() else find_saved(home).get(str(given), given)
 
 
 def saved_stamp(home: Home) -> list[str]:
@@ -112,16 +127,20 @@ def _describe(file: Path) -> Saved | None:
 
     try:
         plan = parse_plan(read_plan_file(file), lambda relative: read_plan_file(file.parent / relative))
-        properties = {each.name: _property(each) for each in plan.inputs}
+        lines = plan.text.split("\n")
+        properties = {each.name: _property(each, _COMMENT.match(lines[each.line - 1])) for each in plan.inputs}
     except (PawsError, OSError):
         _warn_once(file, _stamp(file))
         return None
     title = (plan.title or file.stem)[:200]
     steps = "; ".join(step.description[:100] for step in plan.steps[:_STEPS_DESCRIBED] if step.description)
     told = f'Run the saved workflow "{title}", and get its status as from run_workflow.'
-    description = f"{told} Its steps: {steps}." if steps else told
+    if about := description_of(plan.text)[:_DESCRIPTION_CHARACTERS]:
+        description = f"{about} Gives the run's status, as run_workflow does."
+    else:
+        description = f"{told} Its steps: {steps}." if steps else told
     required = [each.name for each in plan.inputs if each.default is None]
-    return Saved(wire_safe(title), wire_safe(description), wire_safe(properties), required)
+    return Saved(wire_safe(title), wire_safe(description), wire_safe(properties), required, file in shipped_plans())
 
 
 @lru_cache(maxsize=256)
@@ -129,23 +148,28 @@ def _warn_once(file: Path, stamp: str) -> None:
     logger.warning("The saved workflow %s is left out of the tools. `paws check` on that file says why.", file)
 
 
-def _property(declared: "Input") -> dict[str, Any]:
+def _property(declared: "Input", comment: re.Match[str] | None) -> dict[str, Any]:
     from paws_aol.evaluate import EvaluationError, constant
-    from paws_aol.unparse import abbreviate, show_value
+    from paws_aol.unparse import show_value
+    from paws_common.text import truncate
 
     default, usual = None, "Required."
     if declared.default is not None:
-        usual = f"Default: {abbreviate(show_value(declared.default), _DEFAULT_CHARACTERS)}"
+        usual = f"Default: {truncate(show_value(declared.default), _DEFAULT_CHARACTERS)}"
         with suppress(EvaluationError):
             default = constant(declared.default)
-    kind = _TYPES.get(type(default))
+    if comment:
+        usual = f"{comment[1].strip()[:_DEFAULT_CHARACTERS]} {usual}"
+    if declared.kind == "date":
+        usual = f"An ISO date. {usual}"
+    kind = _JSON_NAMES.get(declared.kind, declared.kind) if declared.kind else _TYPES.get(type(default))
     if declared.resource:
         about = f"A file or folder (absolute path) or an http(s) link{'' if kind == 'string' else ', or several'}."
         one, many = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
         shapes: dict[str | None, dict[str, Any]] = {"string": one, "array": many}
         return {**shapes.get(kind, {"anyOf": [one, many]}), "description": f"{about} {usual}"}
     schema: dict[str, Any] = {**({"type": kind} if kind else ANY_VALUE), "description": usual}
-    if isinstance(default, list):
-        kinds = {_TYPES.get(type(item)) for item in default}
+    if kind == "array":
+        kinds = {_TYPES.get(type(item)) for item in (default if isinstance(default, list) else ())}
         schema["items"] = {"type": kinds.pop()} if len(kinds) == 1 and not kinds & {None, "array"} else ANY_VALUE
     return schema

@@ -1,4 +1,4 @@
-"""The commands for plans that are not being run: check, plan, fmt."""
+"""The commands for plans that are not being run: workflows, check, plan, fmt."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -29,8 +29,33 @@ _EXIT_CODES = {"ready": 0, "invalid": INVALID}
 
 
 def register(app: typer.Typer) -> None:
-    for command in (check, plan, fmt):
+    for command in (workflows, check, plan, fmt):
         app.command()(command)
+
+
+def workflows(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Show this one's inputs and file.")] = None,
+) -> None:
+    """List the saved and ready-made workflows, which `paws run NAME` runs."""
+    from paws.service import Home
+    from paws.service.saved import describe_saved, find_saved
+    from paws_schemas.nearest import nearest
+
+    home = Home.locate()
+    described = describe_saved(home)
+    if name is None:
+        width = max(map(len, described), default=0)
+        lines = [
+            f"{each:{width}}  {'ready-made' if saved.shipped else 'saved':10}  {saved.title}"
+            for each, saved in described.items()
+        ]
+        show("\n".join(lines) or "There are none. `paws save` keeps a run's plan as one.")
+    elif saved := described.get(name):
+        inputs = [f"  {each}: {schema['description']}" for each, schema in saved.properties.items()]
+        show("\n".join([saved.description, "", "Inputs:", *inputs, "", f"Plan: {find_saved(home)[name]}"]))
+    else:
+        hint = nearest(name, list(described)) or "`paws workflows` lists them."
+        raise UsageError("unknown_workflow", f"There is no workflow `{name[:100]}`.", hint)
 
 
 def check(file: PlanFile, input: Inputs = None, resource: Resources = None, as_json: AsJson = False) -> None:

@@ -18,7 +18,9 @@ def register(app: typer.Typer) -> None:
 
 
 def run(
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The plan.")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="The plan, or a name from `paws workflows`.")
+    ] = None,
     prompt: Annotated[str | None, typer.Option(metavar="TEXT", help="Have the planner model write the plan.")] = None,
     input: Inputs = None,
     resource: Resources = None,
@@ -31,14 +33,17 @@ def run(
 ) -> None:
     """Run a plan in the foreground."""
     from paws.fronts.cli.following import follow_run
+    from paws.service import Home
     from paws.service.dry_runs import read_mock
     from paws.service.run import start_run
+    from paws.service.saved import plan_file
     from paws.service.starting import Request, read_plan_source
     from paws_schemas.diagnostics import PlanError
     from paws_schemas.replies import PlanReply
 
     if bool(file) == bool(prompt) and (file or not from_run):
         raise UsageError("bad_request", "Give either a plan's FILE or --prompt.", "`paws run --help` has the options.")
+    file = file and plan_file(Home.locate(), file)
     request = Request(
         aol=read_plan_source(file) if file else None,
         prompt=prompt or None,
