@@ -10,6 +10,7 @@ from paws_schemas.catalog import Catalog
 from paws_schemas.config import Config
 from paws_schemas.events import EventType
 from paws_schemas.replies import Event, ExtensionList, PlanReply, RunList, RunStatus
+from paws_schemas.triggers import TriggerList, TriggerReply
 
 MODELS: dict[str, type[BaseModel]] = {
     "catalog": Catalog,
@@ -19,6 +20,8 @@ MODELS: dict[str, type[BaseModel]] = {
     "plan-reply": PlanReply,
     "run-list": RunList,
     "run-status": RunStatus,
+    "trigger-list": TriggerList,
+    "trigger-reply": TriggerReply,
 }
 
 

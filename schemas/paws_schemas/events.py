@@ -63,6 +63,8 @@ class EventType(metaclass=_Listed):
     RUN_CLAIMED = Kind("RUN_CLAIMED", p.Ended)
     RUN_RELEASED = Kind("RUN_RELEASED", p.Ended)  # with an error where a fault, and not the user, stopped the owner
     RUN_WAITING = Kind("RUN_WAITING", p.Waiting)
+    RUN_QUEUED = Kind("RUN_QUEUED", p.Queued)  # behind its trigger's earlier runs
+    RUN_WOKEN = Kind("RUN_WOKEN", p.Base)  # its turn has come, or its timer has ended
     RUN_ENDING = Kind("RUN_ENDING", p.Ending)  # only UNDO calls follow
     RUN_SUCCEEDED = Kind("RUN_SUCCEEDED", p.Ended)
     RUN_FAILED = Kind("RUN_FAILED", p.Ended)
@@ -111,6 +113,8 @@ class EventType(metaclass=_Listed):
     CANCEL_REQUESTED = Kind("CANCEL_REQUESTED", p.Channel)
 
 
+TIMED_OUT = "timeout"
+"""The decision of an ANSWER that says that none came in time."""
 SIGNALS = frozenset[str]({EventType.ANSWER, EventType.CANCEL_REQUESTED})
 FROM_OUTSIDE = SIGNALS | {EventType.ANSWER_REFUSED}
 FINAL_EVENTS = {

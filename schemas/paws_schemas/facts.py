@@ -32,7 +32,12 @@ class JudgeQuery:
     confidence: float
 
 
-Query = TimeQuery | FileQuery | JudgeQuery
+@dataclass(frozen=True, slots=True)
+class AddressQuery:
+    """Answered with a new address, at which an outside service can answer one question."""
+
+
+Query = TimeQuery | AddressQuery | FileQuery | JudgeQuery
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,6 +36,13 @@ class NewPlan(Base):
     remake: NotRequired[list[str]]  # files that a revision must make again
 
 
+class Consent(TypedDict):
+    """What a person must approve before a run does anything."""
+
+    message: str
+    show: Json
+
+
 class StateZero(NewPlan):
     language: int
     prompt: str
@@ -47,12 +54,20 @@ class StateZero(NewPlan):
     from_run: NotRequired[str | None]
     redo: NotRequired[list[str]]
     draft: NotRequired[str]
+    trigger: NotRequired[str]
+    consent: NotRequired[Consent]
+    timezone: NotRequired[str]
     dry_run: NotRequired[bool]
     mock: NotRequired[Json]  # canned replies, by tool or step
 
 
 class Waiting(Base):
     held: bool  # a downstream server is asking, so the owner stays
+    until: NotRequired[float]  # it waits for a timer, and a daemon wakes it then
+
+
+class Queued(Base):
+    trigger: str
 
 
 class Ended(Base, total=False):
@@ -237,6 +252,8 @@ class Asked(AboutQuestion, Message):
     options: list[str]
     human_only: bool
     held: bool
+    timeout: NotRequired[float]  # seconds
+    address: NotRequired[str]  # the token of the address that takes its answer
 
 
 class Channel(Base):

@@ -70,9 +70,9 @@ async def test_a_run_does_not_go_to_rest_past_a_signal_that_it_has_not_seen(stor
     log = await store.initialize_state("run-1", ZERO, owner="me")
     await store.db.call(record_unless_ended, "run-1", log.workspace, EventType.CANCEL_REQUESTED, {"channel": "cli"})
 
-    assert not await log.rest(held=False)
+    assert not await log.rest({"held": False})
     assert (await store.find("run-1")).owner == "me"
-    assert await log.rest(held=False)
+    assert await log.rest({"held": False})
     assert (await store.find("run-1")).owner is None
 
 

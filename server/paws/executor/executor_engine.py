@@ -87,6 +87,9 @@ async def _advance(run: Run) -> bool:
         top.log(EventType.RUN_SUCCEEDED({"results": {}, "details": {"diagnostics": diagnostics}}))
         return True
     top.frame.expect(weight(top.frame.plan.steps))
+    if (consent := journal.zero.get("consent")) and not journal.revision:
+        details = {"show": consent["show"]}
+        await top.ask("consent", QuestionSpec("approval", consent["message"], ("approve", "reject"), details, True))
     if not top.frame.stopping:
         await check_files(top)
     await take_resources(top)

@@ -109,7 +109,9 @@ class Spending(Fold):
         self.steps_left = event.payload.get("left", self.steps_left)
         if self._running_since is not None and event.type != EventType.RUN_CLAIMED:
             self.seconds += max(0.0, event.time - self._running_since)
-        self._running_since = None if event.type in (EventType.RUN_WAITING, EventType.RUN_RELEASED) else event.time
+        is_idle = event.type in (EventType.RUN_WAITING, EventType.RUN_RELEASED, EventType.RUN_QUEUED)
+        # A timer counts as running, with or without a process.
+        self._running_since = None if is_idle and "until" not in event.payload else event.time
 
     @on(EventType.ACTION_START)
     def _called(self, address: Address, _: p.ActionStart) -> None:

@@ -14,7 +14,7 @@ from paws_schemas.catalog import Access, ToolSpec
 from paws_schemas.errors import StoreError
 from paws_schemas.events import Entry, Record
 from paws_schemas.facts import Fact, FileQuery, JudgeQuery
-from paws_schemas.payloads import FileEntry, Json, Resource, StateZero
+from paws_schemas.payloads import FileEntry, Json, Resource, StateZero, Waiting
 
 Footprint = Literal["workspace", "read", "effect"]
 """A call keeps to the workspace at no cost, or also reads what is outside it, or may change or cost something."""
@@ -28,7 +28,7 @@ class Log(Protocol):
     def listen(self, on_signal: Callable[[Entry], None], on_failure: Callable[[StoreError], None]) -> None: ...
     def append_event(self, type: str, step: str | None, payload: Json) -> None: ...
     async def flush(self) -> None: ...
-    async def rest(self, *, held: bool) -> bool: ...
+    async def rest(self, waiting: Waiting) -> bool: ...
     def replay(self) -> AsyncIterator[list[Entry]]: ...
 
 
@@ -65,6 +65,9 @@ class Tools(Protocol):
         self, extension: str, tool: ToolSpec, access: Access | None, arguments: dict[str, Any]
     ) -> Entitlement: ...
     def footprint(self, extension: str, tool: ToolSpec, arguments: dict[str, Any]) -> Footprint: ...
+    async def wait_for_turn(self, extension: str) -> None:
+        """For its `callsPerMinute`. `reserve` does this itself."""
+
     async def reserve(self, extension: str) -> Lease: ...
 
 
@@ -111,6 +114,16 @@ class Clock(Protocol):
     async def sleep_until(self, moment: float) -> None: ...
 
 
+class Daemon(Protocol):
+    async def wait_until_it_can_take_over(self) -> None:
+        """Returns once a daemon is running that would wake this run."""
+
+    async def new_address(self) -> Fact: ...
+
+    async def token_of(self, address: str) -> str | None:
+        """None unless it is an address of this run that no question has used."""
+
+
 @dataclass(frozen=True, slots=True)
 class Ports:
     log: Log
@@ -118,4 +131,5 @@ class Ports:
     files: Files
     models: Models
     clock: Clock
+    daemon: Daemon
     human_approvals: bool = False

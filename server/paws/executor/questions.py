@@ -20,6 +20,9 @@ class QuestionSpec:
     """It comes from a server in the middle of a call, so the run keeps its process while it waits."""
     by_plan: bool = False
     """It is an approval that the plan itself asks for, which a dry run lists and passes."""
+    timeout: float | None = None
+    address: str | None = None
+    """The token of an address at which the answer may be posted."""
 
 
 class Questions(Fold):

@@ -17,11 +17,12 @@ from paws_schemas.addresses import Address
 from paws_schemas.catalog import Access
 from paws_schemas.errors import StoreError
 from paws_schemas.events import Entry, EventType, Record
-from paws_schemas.payloads import Error, NewPlan, Stopped
+from paws_schemas.payloads import Error, NewPlan, Stopped, Waiting
 
 T = TypeVar("T")
 
 THE_RUN = Address("")
+LONG_TIMER_SECONDS = 30  # a shorter one is not worth a replay
 
 
 class Run:
@@ -45,6 +46,8 @@ class Run:
         self.awaited: Counter[str] = Counter()
         self.held = 0
         """How many questions come from a server that is in the middle of a call."""
+        self._long_timers: dict[Fiber, float] = {}
+        self._handing_over: asyncio.Task[None] | None = None
         self._clock_zero = 0.0
         self._idle_since: float | None = None
         self._parking: asyncio.Task[None] | None = None
@@ -121,6 +124,28 @@ class Run:
                 self._aborted.add(task)
                 task.cancel()
 
+    async def sleep_until(self, moment: float, fiber: Fiber, halted: Callable[[], bool]) -> None:
+        """A fiber stays busy while it sleeps, and so keeps its AT A TIME permit."""
+        if moment - self.ports.clock.now() > LONG_TIMER_SECONDS:
+            self._long_timers[fiber] = moment
+            self._handing_over = self._handing_over or asyncio.create_task(self._hand_timers_over())
+        try:
+            await self.abortable(self.ports.clock.sleep_until(moment), halted)
+        finally:
+            self._long_timers.pop(fiber, None)
+            if self._handing_over and not self._long_timers:
+                self._handing_over.cancel()
+                self._handing_over = None
+
+    async def _hand_timers_over(self) -> None:
+        """Park the run once it has nothing to do but sleep, and a daemon is there to wake it."""
+        while not self.aborting:
+            await self.ports.daemon.wait_until_it_can_take_over()
+            until = min(self._long_timers.values())
+            if self.fiber.busy == len(self._long_timers) and not self.held and not self.halted:
+                # Shielded, since a run that is parked in the log must stop here too.
+                await asyncio.shield(self._rest({"held": False, "until": until}))
+
     def _on_signal(self, signal: Entry) -> None:
         self.journal.replay(signal)
         if self._idle_since is not None:
@@ -145,17 +170,21 @@ class Run:
             for question_id in [each for each in self.journal.questions.open if not self.awaited[each]]:
                 self.withdraw(question_id)
             held, self._idle_since = self.held > 0, self.ports.clock.now()
-            try:
-                rested = await self.ports.log.rest(held=held)
-            except StoreError as error:
-                self._on_fault(error)
-                return
-            if rested and not held:
-                self.parked = True
-                self.interrupt()
+            rested = await self._rest({"held": held})
             # The call that held the process may have ended during the commit, and left a question of its own.
             if rested and self.held:
                 return
+
+    async def _rest(self, waiting: Waiting) -> bool:
+        try:
+            rested = await self.ports.log.rest(waiting)
+        except StoreError as error:
+            self._on_fault(error)
+            return False
+        if rested and not waiting["held"]:
+            self.parked = True
+            self.interrupt()
+        return rested
 
 
 @dataclass(slots=True)

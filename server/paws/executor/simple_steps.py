@@ -1,20 +1,23 @@
 """The steps that call nothing and hold no other steps."""
 
+from datetime import datetime
 from functools import partial
 from itertools import count
 from typing import Any, NoReturn
 
 from paws.executor.dry_run import checks_to_make, passed
-from paws.executor.escalation import EVERY_DECISION, as_seconds, escalate, text_of, value_of, work_out
+from paws.executor.escalation import EVERY_DECISION, as_seconds, escalate, text_of, value_of, work_out, wrong_shape
 from paws.executor.limits import stay_within_limits
 from paws.executor.questions import QuestionSpec
 from paws.executor.revising import replan_as_told
 from paws.executor.scheduler import Halt
 from paws.executor.step_context import StepContext
+from paws.executor.timeouts import ask_in_time
 from paws.validator.validator import validate_step
 from paws_aol.evaluate import evaluate
 from paws_aol.plan import Approve, Ask, Finish, Set, Stop, Wait
 from paws_aol.unparse import show_value
+from paws_common.times import local_zone_name, read_time, zone_named
 from paws_schemas.payloads import Outcome
 
 
@@ -53,10 +56,12 @@ async def _put_question(ctx: StepContext, body: Approve | Ask) -> Outcome:
         return earlier
     details = {"line": ctx.line, "show": shown}
     if isinstance(body, Ask):
-        answer = await ctx.ask("ask", QuestionSpec("input", message, ("answer", "reject"), details))
+        answer = await ask_in_time(ctx, body, "ask", QuestionSpec("input", message, ("answer", "reject"), details))
+        if answer["decision"] == "skip":
+            return {"key": key, "value": answer["value"], "skipped": True}
         return {"key": key, "value": answer.get("value")}
-    answer = await ctx.ask(
-        "approve", QuestionSpec("approval", message, ("approve", "replan", "reject"), details, by_plan=True)
+    answer = await ask_in_time(
+        ctx, body, "approve", QuestionSpec("approval", message, ("approve", "replan", "reject"), details, by_plan=True)
     )
     if answer["decision"] == "replan":
         await replan_as_told(ctx, "approve", f'{ctx.title} asked "{message}", and a change was asked for.', answer)
@@ -66,17 +71,32 @@ async def _put_question(ctx: StepContext, body: Approve | Ask) -> Outcome:
 async def run_wait(ctx: StepContext, body: Wait) -> None:
     outcome = ctx.past.outcome
     if not outcome:
-        seconds = await work_out(ctx, "value", partial(evaluate, body.duration), as_seconds, 0.0)
-        key, outcome = _find_earlier(ctx, "Wait", {"seconds": seconds})
+        length: dict[str, Any]
+        if body.until:
+            moment = await work_out(ctx, "value", partial(evaluate, body.duration), partial(_as_moment, ctx), None)
+            seconds = moment.timestamp() - ctx.run.ports.clock.now() if moment else 0
+            told, length = f"until {moment}", {"until": str(moment)}
+        else:
+            seconds = await work_out(ctx, "value", partial(evaluate, body.duration), as_seconds, 0.0)
+            told, length = f"{seconds:g} seconds", {"seconds": seconds}
+        key, outcome = _find_earlier(ctx, "Wait", length)
         if not outcome and ctx.run.journal.dry.active:
-            ctx.pass_over("wait", "timer", f"Wait {seconds:g} seconds.")
+            ctx.pass_over("wait", "timer", f"Wait {told}.")
             outcome = passed(ctx, {"key": key})
         elif not outcome:
             if not ctx.recall("wait"):
                 await stay_within_limits(ctx, calling=False)
-            await ctx.sleep("wait", seconds, ctx.description or f"Wait {show_value(body.duration)}")
+            await ctx.sleep(
+                "wait", seconds, ctx.description or f"Wait {told if body.until else show_value(body.duration)}"
+            )
             outcome = {"key": key}
     ctx.finish(outcome)
+
+
+def _as_moment(ctx: StepContext, value: Any) -> datetime:
+    if not (time := read_time(value)):
+        raise wrong_shape('a time, such as "2026-03-01 09:00"', value)
+    return time.aware(lambda: zone_named(ctx.run.journal.zero.get("timezone") or local_zone_name()))
 
 
 def _find_earlier(ctx: StepContext, action: str, arguments: dict[str, Any]) -> tuple[str, Outcome | None]:

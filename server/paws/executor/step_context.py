@@ -12,12 +12,12 @@ from paws.executor.run import THE_RUN, Frame, Run
 from paws.executor.scheduler import Fiber, Halt
 from paws.executor.unknown import UnknownValue
 from paws.validator.validator import Finished
-from paws_aol.evaluate import Environment
+from paws_aol.evaluate import Environment, EvaluationError
 from paws_aol.plan import Step
 from paws_schemas import payloads as p
 from paws_schemas.addresses import Address
 from paws_schemas.events import EventType, Record
-from paws_schemas.facts import Fact, FileQuery, JudgeQuery, Query, TimeQuery
+from paws_schemas.facts import AddressQuery, Fact, FileQuery, JudgeQuery, Query, TimeQuery
 
 T = TypeVar("T")
 
@@ -123,7 +123,10 @@ class StepContext:
         await run.flush()
         if run.aborting:
             raise Halt
-        if isinstance(query, FileQuery):
+        about: p.Json = {}
+        if isinstance(query, AddressQuery):
+            work = run.ports.daemon.new_address()
+        elif isinstance(query, FileQuery):
             about, work = {"aspect": query.aspect, "path": query.path}, run.ports.files.inspect(query)
         else:
             about, work = {"criterion": query.criterion}, run.ports.models.judge(query)
@@ -183,6 +186,10 @@ class StepContext:
             "held": spec.held,
             "left": self.run.left,
         }
+        if spec.timeout is not None:
+            question["timeout"] = spec.timeout
+        if spec.address:
+            question["address"] = spec.address
         self.log(EventType.QUESTION(question))
         return question_id
 
@@ -212,7 +219,7 @@ class StepContext:
         while clock.now() < until:
             left = self.time_left()
             moment = until if left is None else min(until, clock.now() + left)
-            await self.run.abortable(clock.sleep_until(moment), self.frame.halted)
+            await self.run.sleep_until(moment, self.fiber, self.frame.halted)
 
     def finish(self, outcome: p.Outcome, unlogged_value: Any = None) -> None:
         """Count the step as done, and log that unless the log already says so."""
@@ -254,6 +261,10 @@ class _View:
             return self._ctx.run.ports.log.run_id
         if name == "now":
             return self.fact(TimeQuery()).value
+        if name == "answer_address":
+            if (address := self.fact(AddressQuery())).error:
+                raise EvaluationError("no_daemon", address.error)
+            return address.value
         return self._names[name]
 
     def fact(self, query: Query) -> Fact:
@@ -268,4 +279,4 @@ class _View:
             return f"|{query.aspect}{query.format}|{self._ctx.run.files.relative(query.path)}"
         if isinstance(query, JudgeQuery):
             return f"|judge|{hash_of([query.subject, query.criterion, query.confidence])}"
-        return TIME_SUFFIX
+        return "|address" if isinstance(query, AddressQuery) else TIME_SUFFIX

@@ -227,6 +227,7 @@ class Sender:
 
     async def _send_to_fleet(self, tool: ToolSpec, idempotency_key: str) -> ExecutionResult:
         ctx, run = self._ctx, self._run
+        await run.abortable(run.ports.tools.wait_for_turn(self._spec.tool.extension), ctx.frame.halted)
         call = self._call(idempotency_key, ctx.time_left())
         try:
             packing = run.ports.tools.fleet.pack(call, self._spec.access, approved=self._approved)

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from paws.client.programs import find_program
 from paws.runtime.runner import Runner
@@ -31,12 +32,12 @@ _WORTH_TELLING = frozenset({EventType.QUESTION, *FINAL_EVENTS.values()})
 
 def attach_notify(runner: Runner, log: EventLog, setup: Setup) -> None:
     if setup.config.notify and log.kind == "run":
-        log.observers.append(_Notifier(runner, log, setup, setup.config.notify).observe)
+        log.observers.append(_Notifier(runner, log, setup).observe)
 
 
 class _Notifier:
-    def __init__(self, runner: Runner, log: EventLog, setup: Setup, settings: Notify) -> None:
-        self._runner, self._log, self._setup, self._settings = runner, log, setup, settings
+    def __init__(self, runner: Runner, log: EventLog, setup: Setup) -> None:
+        self._runner, self._log, self._setup = runner, log, setup
         self._in_order = asyncio.Lock()
         self._newest_told = 0
 
@@ -45,15 +46,15 @@ class _Notifier:
             self._runner.in_background(self._tell(event))
 
     async def _tell(self, event: Entry) -> None:
+        subject = f"run {self._log.run_id}"
         try:
             await self._log.flush()
             async with self._in_order:
                 snapshot = await (self._new_questions() if event.type == EventType.QUESTION else self._read())
                 if snapshot and not snapshot.run.view.dry_run:
-                    body = json.dumps(_status(snapshot, self._log.workspace).as_json()).encode() + b"\n"
-                    await asyncio.gather(*(self._send(way, body) for way in ("command", "url")))
+                    await send_notice(self._setup, _status(snapshot, self._log.workspace).as_json(), subject)
         except Exception as error:
-            self._complain("notify", error)
+            _complain(self._setup, "notify", subject, error)
 
     async def _read(self) -> Snapshot | None:
         return await self._runner.store.db.call(read_snapshot, self._log.run_id, self._log.workspace)
@@ -73,23 +74,32 @@ class _Notifier:
             self._newest_told = found.newest_question
         return found
 
-    async def _send(self, way: str, body: bytes) -> None:
-        settings, expand = self._settings, self._setup.provider.expand
-        try:
-            async with asyncio.timeout(NOTIFY_SECONDS):
-                # A name may have to come from the keyring, which can take its time.
-                if way == "command" and (command := settings.command):
-                    await _run(await asyncio.to_thread(lambda: [*map(expand, command)]), body, self._setup)
-                elif way == "url" and (url := settings.url):
-                    headers = await asyncio.to_thread(lambda: {k: expand(v) for k, v in settings.headers.items()})
-                    await _post(await asyncio.to_thread(expand, url), headers, body)
-        except Exception as error:
-            self._complain(f"notify.{way}", error)
 
-    def _complain(self, setting: str, error: Exception) -> None:
-        cause = f"it took over {NOTIFY_SECONDS} seconds" if isinstance(error, TimeoutError) else error
-        told = self._setup.masker.text(str(cause) or type(error).__name__).rstrip(".")
-        logger.warning("`%s` in config.json failed for run %s: %s.", setting, self._log.run_id, told)
+async def send_notice(setup: Setup, notice: Mapping[str, Any], subject: str) -> None:
+    """To the command and the address, where they are set. A failure is only logged."""
+    if settings := setup.config.notify:
+        body = json.dumps(notice).encode() + b"\n"
+        await asyncio.gather(*(_send(setup, settings, way, body, subject) for way in ("command", "url")))
+
+
+async def _send(setup: Setup, settings: Notify, way: str, body: bytes, subject: str) -> None:
+    expand = setup.provider.expand
+    try:
+        async with asyncio.timeout(NOTIFY_SECONDS):
+            # A name may have to come from the keyring, which can take its time.
+            if way == "command" and (command := settings.command):
+                await _run(await asyncio.to_thread(lambda: [*map(expand, command)]), body, setup)
+            elif way == "url" and (url := settings.url):
+                headers = await asyncio.to_thread(lambda: {k: expand(v) for k, v in settings.headers.items()})
+                await _post(await asyncio.to_thread(expand, url), headers, body)
+    except Exception as error:
+        _complain(setup, f"notify.{way}", subject, error)
+
+
+def _complain(setup: Setup, setting: str, subject: str, error: Exception) -> None:
+    cause = f"it took over {NOTIFY_SECONDS} seconds" if isinstance(error, TimeoutError) else error
+    told = setup.masker.text(str(cause) or type(error).__name__).rstrip(".")
+    logger.warning("`%s` in config.json failed for %s: %s.", setting, subject, told)
 
 
 async def _run(command: list[str], body: bytes, setup: Setup) -> None:

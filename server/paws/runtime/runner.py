@@ -13,9 +13,12 @@ from typing import Any
 from paws.executor.executor_engine import run_workflow
 from paws.executor.ports import Ports
 from paws.runtime.clock import WallClock
+from paws.runtime.daemon_port import RunDaemon
 from paws.runtime.files import RunFiles
+from paws.runtime.keep_awake import KeepAwake
 from paws.runtime.models import RunModels
 from paws.runtime.ownership import Owner, is_alive, reap
+from paws.runtime.pacing import Pacer
 from paws.runtime.setup import Setup, settings_stamp
 from paws.runtime.tools import RunTools
 from paws.state.state_manager import EventLog, Store
@@ -41,6 +44,7 @@ class Runner:
         self._runs: dict[asyncio.Task[None], str] = {}
         self._interrupted: list[EventLog] = []
         self._closing = False
+        self._pacer, self._keep_awake = Pacer(store), KeepAwake()
         self._background: set[asyncio.Task[None]] = set()
 
     @cached_property
@@ -102,6 +106,7 @@ class Runner:
         for task in self._runs:
             task.cancel()
         await asyncio.gather(*self._runs, return_exceptions=True)
+        self._keep_awake.close()
         await self._finish_background()
         # The extensions go first: the next owner must not find one of them still acting.
         if self._setup:
@@ -118,7 +123,9 @@ class Runner:
     def ports_for(self, log: EventLog, setup: Setup) -> Ports:
         models = RunModels(setup, log.workspace, to_run=log.kind == "run")
         human = setup.config.approvals == "human"
-        return Ports(log, RunTools(setup, log), RunFiles(setup, log.workspace), models, WallClock(), human)
+        tools = RunTools(setup, log, self._pacer, self._keep_awake)
+        daemon = RunDaemon(setup, self.store, log, tools)
+        return Ports(log, tools, RunFiles(setup, log.workspace), models, WallClock(), daemon, human)
 
     def _attach_observers(self, log: EventLog, setup: Setup) -> None:
         if setup.config.notify:

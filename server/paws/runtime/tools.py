@@ -9,6 +9,8 @@ from typing import Any
 from paws.client.mcp_client import McpClient, Reservation
 from paws.executor.ports import Fleet, Footprint, Lease
 from paws.runtime.footprint import footprint
+from paws.runtime.keep_awake import KeepAwake
+from paws.runtime.pacing import Pacer
 from paws.runtime.setup import Setup
 from paws.security.security import Entitlement, verify_entitlements
 from paws.state.state_manager import EventLog
@@ -25,9 +27,11 @@ from paws_schemas.nearest import nearest
 class _LocalLease:
     client: McpClient
     reservation: Reservation
+    keep_awake: KeepAwake
 
     async def send(self, call: ToolCall) -> ExecutionResult:
-        return await self.client.send_payload(self.reservation, call)
+        with self.keep_awake:
+            return await self.client.send_payload(self.reservation, call)
 
     def release(self) -> None:
         self.reservation.release()
@@ -36,8 +40,8 @@ class _LocalLease:
 class RunTools:
     """One run's tools: their schemas, its right to call them, and the connections to them."""
 
-    def __init__(self, setup: Setup, log: EventLog) -> None:
-        self._setup, self._log = setup, log
+    def __init__(self, setup: Setup, log: EventLog, pacer: Pacer, keep_awake: KeepAwake) -> None:
+        self._setup, self._log, self._pacer, self._keep_awake = setup, log, pacer, keep_awake
         self._tools: dict[str, dict[str, ToolSpec]] = {}
         self._servers: dict[str, ServerConfig] = {}
         self._learning: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -45,6 +49,10 @@ class RunTools:
     @property
     def fleet(self) -> Fleet:
         return self._setup.fleet
+
+    @property
+    def has_own_process(self) -> bool:
+        return not all(server.shared for server in self._servers.values())
 
     def is_remote(self, extension: str) -> bool:
         return extension in self._setup.remote and self._setup.config.temporal is not None
@@ -87,7 +95,18 @@ class RunTools:
 
     async def reserve(self, extension: str) -> Lease:
         client = self._setup.client
-        return _LocalLease(client, await client.reserve(extension, self._log.workspace))
+        lease = _LocalLease(client, await client.reserve(extension, self._log.workspace), self._keep_awake)
+        try:
+            # Last, so that calls which waited for the server to start do not then go out together.
+            await self.wait_for_turn(extension)
+        except BaseException:
+            lease.release()
+            raise
+        return lease
+
+    async def wait_for_turn(self, extension: str) -> None:
+        if rate := self._setup.client.servers[extension].calls_per_minute:
+            await self._pacer.wait_for_turn(extension, 60 / rate)
 
     async def _learn(self, extension: str, refresh: bool) -> None:
         setup = self._setup

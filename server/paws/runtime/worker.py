@@ -20,7 +20,8 @@ from paws.config.home import Home
 from paws.runtime.dispatch import READY, pool_lock
 from paws.runtime.notices import NoticeBoard
 from paws.runtime.ownership import is_alive
-from paws_schemas.errors import PawsError
+from paws.runtime.presence import has_daemon
+from paws_schemas.errors import PawsError, StoreError
 
 if TYPE_CHECKING:
     from paws.runtime.runner import Runner
@@ -43,9 +44,10 @@ class Worker:
     async def work(self) -> None:
         runner, last_work = self._runner, time.monotonic()
         while runner.home.database.exists():
+            has_alarms = await self._keep_alarms()
             refusals = await self._adopt_all()
             self._notices.post(refusals | runner.unrecorded_faults())
-            if refusals or not runner.idle:
+            if refusals or has_alarms or not runner.idle:
                 last_work = time.monotonic()
             elif time.monotonic() - last_work > LINGER_SECONDS:
                 # Look once more after unlocking: a server that saw the lock held has started no other worker.
@@ -54,6 +56,17 @@ class Worker:
                     return
                 self._lock.acquire()
             await asyncio.sleep(REFUSED_SECONDS if refusals else POLL_SECONDS)
+
+    async def _keep_alarms(self) -> bool:
+        """Whether it must stay for a question's TIMEOUT, since no daemon would notice that."""
+        from paws.state.alarms import pool_has_alarms, ring_alarms
+
+        db, home = self._runner.store.db, self._runner.home
+        if not await db.call(pool_has_alarms, self._pool) or has_daemon(home):
+            return False
+        with suppress(StoreError):  # a full disk must not end the runs that are going
+            await db.call(ring_alarms, home, pool=self._pool)
+        return True
 
     async def _adopt_all(self) -> dict[str, PawsError]:
         """A full disk or a faulty configuration holds up new runs, and must not end those that are going."""

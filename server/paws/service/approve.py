@@ -30,7 +30,7 @@ def split_ids(joined: str) -> list[str]:
 
 async def approve(service: Service, run_id: str, question_ids: Sequence[str], answer: Answer, channel: Channel) -> None:
     """Give every one of the questions this answer, or none of them, and set the run going again."""
-    run = await service.store.find(run_id)
+    run = await service.ring_alarms_of(await service.store.find(run_id))
     workspace, names = service.home.workspace(run.run_id), list(dict.fromkeys(question_ids))
     if not names:
         raise UsageError("unknown_question", "No question was named.", "The run's status lists the open ones.")

@@ -14,6 +14,8 @@ from paws.config.home import Home
 from paws.runtime.dispatch import WorkerLauncher
 from paws.runtime.notices import read_notice
 from paws.runtime.ownership import is_alive, reap_dead_owners
+from paws.runtime.presence import has_daemon
+from paws.state.alarms import ring_alarms
 from paws.state.reading import read_due
 from paws.state.signals import assign_pool
 from paws.state.state_manager import Store
@@ -110,9 +112,21 @@ class Service:
     def is_orphan(self, run: RunRow) -> bool:
         return run.view.due and not is_alive(self.home, run.owner)
 
+    def is_left_to_worker(self, run: RunRow) -> bool:
+        """The worker of the host that started it is there, or may be about to start."""
+        is_fresh = not run.owner and not run.view.timed and abs(time.time() - run.view.updated) < WORKER_START_SECONDS
+        return run.pool is not None and (is_fresh or self._launcher.has_worker(run.pool))
+
+    async def ring_alarms_of(self, run: RunRow) -> RunRow:
+        """Gives the run as it is afterwards. If the daemon has gone, the run gets its timers back."""
+        if not run.view.timed or run.view.ended:
+            return run
+        rang = await self.store.db.call(ring_alarms, self.home, run=run.number, timers_early=not has_daemon(self.home))
+        return await self.store.find(run.run_id) if rang else run
+
     async def revive(self, run: RunRow) -> None:
         """See to it that a run which needs an owner gets one."""
-        if not self.is_orphan(run):
+        if not self.is_orphan(run := await self.ring_alarms_of(run)):
             return
         if not self.background:
             await self.runner.adopt(run)
@@ -138,5 +152,6 @@ class Service:
 
     async def revive_all(self) -> None:
         await asyncio.to_thread(reap_dead_owners, self.home)
+        await self.store.db.call(ring_alarms, self.home, timers_early=not has_daemon(self.home))
         for run in await self.store.db.call(read_due):
             await self.revive(run)

@@ -38,7 +38,7 @@ async def start_run(service: Service, request: Request) -> str:
             aol = await _text_of(service, source)
         plan = stored = None
         if aol is not None:
-            given, plan, stored = await _check(setup, request, aol, given)
+            given, plan, stored = await check_request(setup, request, aol, given)
             check_mock(request.mock or {}, plan)
         run_id = new_id("run")
         title = (plan.title if plan else None) or (request.file.stem if request.file else None)
@@ -120,7 +120,7 @@ async def _text_of(service: Service, source: RunRow) -> str:
     raise UsageError("plan_not_ready", f"{source.run_id} has no plan to run: it is {reply.status}.", reply.next)
 
 
-async def _check(
+async def check_request(
     setup: Setup, request: Request, aol: str | bytes, given: RunInputs
 ) -> tuple[RunInputs, WorkflowPlan, StoredPlan]:
     checked = await check_text(setup, aol, replace(given, strict_inputs=request.inputs.keys()))

@@ -13,7 +13,7 @@ from paws.state.payloads import to_json
 from paws.state.workspace import engine_folder, write_file
 from paws_schemas.diagnostics import PlanError
 from paws_schemas.errors import PawsError
-from paws_schemas.replies import Cut, ExtensionList, PlanReply, Reply, RunStatus
+from paws_schemas.replies import Cut, ExtensionList, PlanReply, Reply, RunList, RunStatus
 
 MOST_CHARACTERS = 19_500
 ROOM_FOR_NOTES = 800
@@ -47,7 +47,7 @@ def truncate_reply(reply: Reply, home: Home) -> dict[str, Any]:
             _truncate_plan(data, home)
         elif isinstance(reply, ExtensionList):
             _truncate_extensions(data)
-        else:
+        elif isinstance(reply, RunList):
             _drop_from_end(data, "runs")
     return _finish(data)
 

@@ -57,4 +57,45 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             SELECT RAISE(ABORT, 'only the events of an ended run that paws prune has marked can be deleted');
         END""",
     ),
+    (
+        """CREATE TABLE alarms (
+            run INTEGER NOT NULL,
+            question_id TEXT NOT NULL,
+            time REAL NOT NULL,
+            PRIMARY KEY (run, question_id)
+        ) WITHOUT ROWID""",
+        "CREATE TABLE addresses (token TEXT PRIMARY KEY, run INTEGER NOT NULL, question_id TEXT, value TEXT)",
+        "CREATE INDEX addresses_by_run ON addresses (run, question_id)",
+        "CREATE TABLE last_calls (extension TEXT PRIMARY KEY, time REAL NOT NULL) WITHOUT ROWID",
+        """CREATE TABLE triggers (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            name TEXT NOT NULL UNIQUE,
+            spec TEXT NOT NULL,
+            state TEXT NOT NULL,
+            reason TEXT,
+            reach TEXT,
+            created REAL NOT NULL,
+            cursor REAL NOT NULL,
+            retry_at REAL NOT NULL DEFAULT 0,
+            failures INTEGER NOT NULL DEFAULT 0,
+            untold INTEGER NOT NULL DEFAULT 0,
+            token_hash TEXT
+        )""",
+        """CREATE TABLE firings (
+            id INTEGER PRIMARY KEY,
+            trigger INTEGER NOT NULL,
+            key TEXT NOT NULL,
+            fingerprint TEXT,
+            reach TEXT,
+            cursor REAL,
+            run_id TEXT,
+            outcome TEXT,
+            error TEXT,
+            time REAL NOT NULL,
+            UNIQUE (trigger, key)
+        )""",
+        "CREATE INDEX firings_open ON firings (trigger, outcome) WHERE outcome IS NULL",
+        "CREATE INDEX firings_by_trigger ON firings (trigger)",
+        "CREATE INDEX firings_by_fingerprint ON firings (trigger, fingerprint)",
+    ),
 )

@@ -33,6 +33,7 @@ def delete_marked(db: sqlite3.Connection, run: RunRow) -> None:
             db.execute("DELETE FROM events WHERE id > ? AND id <= ?", (base + after, base + after + EVENTS_A_COMMIT))
     with transaction(db):
         db.execute("DELETE FROM questions WHERE run = ?", (run.number,))
+        db.execute("DELETE FROM addresses WHERE run = ?", (run.number,))
         db.execute("DELETE FROM runs WHERE id = ?", (run.number,))
 
 

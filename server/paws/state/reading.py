@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paws.state.database import transaction
+from paws.state.migrations import SEQ_BITS
 from paws.state.payloads import SPILLABLE
 from paws.state.tables import RunRow, count_open_questions, insert_events, project, select_events, select_runs
 from paws.state.view import RunView
@@ -102,6 +103,14 @@ def check_integrity(db: sqlite3.Connection) -> tuple[str, int]:
     """SQLite's verdict on the whole store, and the number of runs in it."""
     verdict = db.execute("PRAGMA integrity_check(1)").fetchone()[0]
     return verdict, db.execute("SELECT count(*) FROM runs WHERE kind = 'run'").fetchone()[0]
+
+
+def was_released(db: sqlite3.Connection, run: RunRow) -> bool:
+    """Whether the last thing that happened to it is that its owner gave it up."""
+    last = (run.number << SEQ_BITS) + run.last_seq
+    return bool(
+        db.execute("SELECT 1 FROM events WHERE id = ? AND type = ?", (last, str(EventType.RUN_RELEASED))).fetchall()
+    )
 
 
 def rebuild_views(db: sqlite3.Connection, run_id: str, workspace: Path) -> None:

@@ -11,7 +11,7 @@ from paws.state.database import transaction
 from paws.state.reading import read_event
 from paws.state.tables import RunRow, insert_events, select_runs
 from paws_schemas.errors import UsageError
-from paws_schemas.events import Entry, EventType, Payload
+from paws_schemas.events import TIMED_OUT, Entry, EventType, Payload
 from paws_schemas.payloads import Answered
 
 
@@ -47,6 +47,9 @@ def needs_recording(asked: Asked, answer: Answered) -> bool:
             "Read the run's status for the questions that are open now.",
         )
     earlier = EventType.ANSWER.read(asked.answer)
+    if earlier["decision"] == TIMED_OUT:
+        hint = "Read the run's status for the questions that are open now."
+        raise UsageError("stale_question", f"Question {name} has timed out.", hint)
     if any(earlier.get(key) != answer.get(key) for key in ("decision", "value", "feedback", "aol")):
         raise UsageError(
             "already_answered",

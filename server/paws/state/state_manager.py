@@ -25,7 +25,7 @@ from paws.state.view import RunView
 from paws.state.writing import Append, Creation, Hold, Write
 from paws_schemas.errors import StoreError
 from paws_schemas.events import FINAL_EVENTS, Entry, EventType, Payload, Record
-from paws_schemas.payloads import Error, StateZero
+from paws_schemas.payloads import Error, StateZero, Waiting
 
 SIGNAL_POLL_SECONDS = 0.15  # for an answer or a cancellation from another process
 _NEWS = frozenset({EventType.QUESTION, EventType.RUN_WAITING, EventType.RUN_RELEASED, *FINAL_EVENTS.values()})
@@ -66,11 +66,11 @@ class EventLog:
         if self.failure:
             raise self.failure
 
-    async def rest(self, *, held: bool) -> bool:
-        """Mark the run as waiting, and give it up unless `held`. Refused if a signal has come meanwhile."""
+    async def rest(self, waiting: Waiting) -> bool:
+        """Mark the run as waiting, and give it up unless it is held. Refused if a signal has come meanwhile."""
         batch = self._open_batch()
         batch.rest_unless_after = self._hold.seen
-        batch.events.append(EventType.RUN_WAITING({"held": held}).entry())
+        batch.events.append(EventType.RUN_WAITING(waiting).entry())
         await self.flush()
         return batch.rested
 

@@ -1,5 +1,6 @@
 """Reading and writing rows. Everything here is called through `Database`."""
 
+import math
 import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,9 @@ from paws_schemas.events import EVENT_VERSION, FINAL_EVENTS, SIGNALS, Entry, Eve
 LAST_SEQ = (1 << SEQ_BITS) - 1
 _CLOSES_QUESTIONS = frozenset({EventType.PLAN_REVISED, EventType.RUN_ENDING, *FINAL_EVENTS.values()})
 _TOUCHES_QUESTIONS = _CLOSES_QUESTIONS | {EventType.QUESTION, EventType.ANSWER, EventType.QUESTION_WITHDRAWN}
+
+TIMER = ""
+"""In place of a question's id, for the alarm of a run that is parked on a timer."""
 
 Encoded = tuple[Entry, str]
 
@@ -89,6 +93,8 @@ def project(db: sqlite3.Connection, run: RunRow, event: Entry, seq: int) -> None
         run.signal_seq = seq
     elif event.type == EventType.RUN_RELEASED:
         run.owner = run.pool = None
+    if run.view.timed:
+        _project_alarms(db, run.number, event)
     if event.type not in _TOUCHES_QUESTIONS:
         return
     if event.type in _CLOSES_QUESTIONS:
@@ -103,6 +109,26 @@ def project(db: sqlite3.Connection, run: RunRow, event: Entry, seq: int) -> None
             "UPDATE questions SET open = 0, answered = ? WHERE run = ? AND question_id = ? AND open",
             (seq if event.type == EventType.ANSWER else None, run.number, event.payload["question_id"]),
         )
+
+
+def _project_alarms(db: sqlite3.Connection, number: int, event: Entry) -> None:
+    payload, set_alarm = event.payload, "INSERT OR REPLACE INTO alarms VALUES (?, ?, ?)"
+    if event.type == EventType.RUN_WAITING and "until" in payload:
+        db.execute(set_alarm, (number, TIMER, payload["until"]))
+    elif event.type == EventType.QUESTION:
+        name, due = payload["question_id"], event.time + payload.get("timeout", math.inf)
+        if "address" in payload:
+            # A question that is put again after a timeout takes over the address.
+            unspent = "token = ? AND (question_id IS NULL OR value IS NULL)"
+            db.execute(f"UPDATE addresses SET question_id = ? WHERE {unspent}", (name, payload["address"]))
+            posted = "SELECT 1 FROM addresses WHERE run = ? AND question_id = ? AND value IS NOT NULL"
+            due = event.time if db.execute(posted, (number, name)).fetchall() else due
+        if due < math.inf:
+            db.execute(set_alarm, (number, name, due))
+    elif event.type in _CLOSES_QUESTIONS:
+        db.execute("DELETE FROM alarms WHERE run = ?", (number,))
+    elif event.type in (EventType.ANSWER, EventType.QUESTION_WITHDRAWN, EventType.RUN_CLAIMED):
+        db.execute("DELETE FROM alarms WHERE run = ? AND question_id = ?", (number, payload.get("question_id", TIMER)))
 
 
 def count_open_questions(db: sqlite3.Connection, number: int) -> int:

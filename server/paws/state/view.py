@@ -20,6 +20,9 @@ class RunView(Fold):
     state: str = "running"
     planned: bool = False
     parked: bool = False
+    queued: bool = False
+    timed: bool = False
+    """It has had an alarm, so it may have one now."""
     done: int = 0
     reused: int = 0
     left: int = 0
@@ -93,16 +96,27 @@ class RunView(Fold):
 
     @on(EventType.QUESTION)
     def _asked(self, step: Address, question: p.Asked) -> None:
+        self.timed |= "timeout" in question or "address" in question
         if not question.get("held"):
             self.active.pop(step, None)
 
     @on(EventType.RUN_WAITING)
     def _waiting(self, _: Address, waiting: p.Waiting) -> None:
+        if "until" in waiting:
+            self.parked = self.timed = True
+            return
         self.state, self.parked = "waiting", not waiting["held"]
         # A timer has no event for its end, so one that was cut short or led to a shared question is still here.
         self.active = {} if self.parked else self.active
 
-    @on(EventType.ANSWER, EventType.CANCEL_REQUESTED, EventType.QUESTION_WITHDRAWN)
+    @on(EventType.RUN_QUEUED)
+    def _queued(self, _: Address, queued: p.Queued) -> None:
+        self.parked = self.queued = True
+        self.active = {
+            "": {"description": f"Queued behind the earlier runs of trigger {queued['trigger']}", "attempt": 1}
+        }
+
+    @on(EventType.RUN_WOKEN, EventType.ANSWER, EventType.CANCEL_REQUESTED, EventType.QUESTION_WITHDRAWN)
     def _woken(self, _: Address, __: p.Base) -> None:
         self._go_on()
 
@@ -125,4 +139,5 @@ class RunView(Fold):
         self.cut_short, self.warnings = True, [why["message"], *self.warnings]
 
     def _go_on(self) -> None:
+        self.queued = False
         self.state, self.parked = "running" if self.planned else "planning", False

@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from paws.fronts.cli import page, plans, runs, secrets, serving, setting_up, training, upkeep, watching, worker
+from paws.fronts.cli import (
+    daemon,
+    page,
+    plans,
+    runs,
+    secrets,
+    serving,
+    setting_up,
+    training,
+    triggers,
+    upkeep,
+    watching,
+    worker,
+)
 from paws.fronts.cli.shared import exit_code_for, say
 from paws.version import VERSION
 from paws_schemas.errors import PawsError
@@ -23,7 +36,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for module in (runs, watching, plans, serving, page, setting_up, secrets, worker, upkeep, training):
+for module in (runs, watching, plans, serving, triggers, daemon, page, setting_up, secrets, worker, upkeep, training):
     module.register(app)
 
 

@@ -57,13 +57,14 @@ async def _serve_network(service: "Service", host: str, port: int) -> None:
     from paws.fronts.web.listening import listen
     from paws.service.credentials import bearer_token
     from paws.service.page_access import page_address
+    from paws.service.triggers.daemon import looking_after
 
     # SIGTERM and Ctrl-C are how a server is meant to end.
     with listen(host, port) as listener, suppress(asyncio.CancelledError):
         secret = await asyncio.to_thread(bearer_token, service.home)
         name = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host).strip("[]")
         base = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
-        async with serving(service, listener, host, secret):
+        async with serving(service, listener, host, secret), looking_after(service, base):
             say(f"PAWS serves MCP at {base}/mcp (Streamable HTTP) and {base}/sse (SSE).")
             say("Clients send `Authorization: Bearer TOKEN`. `paws token` prints it.")
             if sys.stderr.isatty():

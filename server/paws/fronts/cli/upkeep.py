@@ -1,6 +1,5 @@
 """The command that frees space: prune."""
 
-import re
 import sys
 import time
 from typing import TYPE_CHECKING, Annotated
@@ -12,8 +11,6 @@ from paws_common.text import in_units
 
 if TYPE_CHECKING:
     from paws.service.prune import Survey
-
-_UNIT_SECONDS = {"minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
 
 
 def register(app: typer.Typer) -> None:
@@ -48,12 +45,12 @@ def prune(
 
 
 def _read_age(text: str) -> float:
-    if found := re.fullmatch(r"(\d+(?:\.\d+)?) *([a-z]*)", text.strip().lower()):
-        unit = found[2] or "days"
-        # A bare `m` might mean months, and minutes would remove far more.
-        for name, seconds in _UNIT_SECONDS.items():
-            if name.startswith(unit) and unit != "m":
-                return float(found[1]) * seconds
+    from paws.service.durations import read_duration
+
+    seconds = read_duration(f"{text} days" if text.strip()[-1:].isdecimal() else text)
+    # A bare `m` might mean months, and minutes would remove far more.
+    if seconds is not None and not text.strip().lower().endswith("m"):
+        return seconds
     raise typer.BadParameter(f"{text!r} is not an age. Write it as 30d, 12h, 2w or 90min.", param_hint="--older-than")
 
 

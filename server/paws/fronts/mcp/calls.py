@@ -48,6 +48,10 @@ async def _answer(
     default = tool.input_schema["properties"].get("wait_seconds", {}).get("default", 0)
     wait = min(arguments.pop("wait_seconds", default), MOST_WAIT_SECONDS)
     deadline, run_id = started + wait, arguments.pop("run_id", "")
+    if tool.name == "schedule_workflow":
+        from paws.fronts.mcp.scheduling import schedule_workflow
+
+        return await schedule_workflow(waiter, params, arguments, run_id, deadline)
     if params.request_state:
         return await waiter.resume(params.request_state, params.input_responses or {}, deadline)
     match tool.name:

@@ -1,4 +1,4 @@
-"""PAWS on a port: Streamable HTTP, SSE and the page, with one engine in this process behind them all."""
+"""PAWS on a port: Streamable HTTP, SSE, webhooks and the page, with one engine in this process behind them all."""
 
 import hmac
 import socket
@@ -17,6 +17,7 @@ from paws.fronts.mcp.context import ServerContext
 from paws.fronts.mcp.server import build_server
 from paws.fronts.web.app import page_app
 from paws.fronts.web.guard import Guard
+from paws.fronts.web.hooks import hooks_app
 from paws.fronts.web.listening import answering
 from paws.service.core import Service
 
@@ -29,7 +30,7 @@ async def serving(service: Service, listener: socket.socket, host: str, token: s
         server = build_server(context)
         # With no settings the SDK checks neither Host nor Origin. Guard does, for the page as well.
         manager = StreamableHTTPSessionManager(app=server)
-        app = Guard(_routes(server, manager, page_app(context.service), token), host)
+        app = Guard(_routes(server, manager, hooks_app(service, page_app(context.service)), token), host)
         async with manager.run(), answering(app, listener):
             yield
 

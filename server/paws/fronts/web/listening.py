@@ -5,7 +5,7 @@ import errno
 import logging
 import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -28,6 +28,13 @@ def listen(host: str, port: int, instead: str = "Stop that program, or choose an
         raise UsageError("port_unavailable", f"PAWS cannot listen on {host}, port {port}: {cause}.", hint) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def listen_on_loopback(port: int | None, usual: int) -> socket.socket:
+    with suppress(UsageError):
+        if port is None:
+            return listen("127.0.0.1", usual)
+    return listen("127.0.0.1", port or 0, "Leave out --port, and a free one is chosen.")
 
 
 @asynccontextmanager

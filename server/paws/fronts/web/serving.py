@@ -3,21 +3,19 @@
 import asyncio
 import logging
 import os
-import socket
 import sys
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from starlette.types import Receive, Scope, Send
 
 from paws.fronts.web.app import page_app
 from paws.fronts.web.guard import Guard
-from paws.fronts.web.listening import answering, listen
+from paws.fronts.web.listening import answering, listen_on_loopback
 from paws.service.core import Service
 from paws.service.page_opening import announced
-from paws_schemas.errors import UsageError
 
 USUAL_PORT = 7297
 IDLE_SECONDS = 1800  # with no request; a tab on an unfinished run keeps asking
@@ -40,7 +38,7 @@ async def serve_page(service: Service, port: int | None = None) -> AsyncIterator
         await app(scope, receive, send)
 
     app = Guard(page_app(get_service))
-    with _listen(port) as listener:
+    with listen_on_loopback(port, USUAL_PORT) as listener:
         served = ServedPage(f"http://127.0.0.1:{listener.getsockname()[1]}")
         async with answering(noting_use, listener):
             yield served
@@ -54,13 +52,6 @@ async def serve_until_idle(idle_seconds: float = IDLE_SECONDS) -> None:
     ):
         while is_the_one and service.home.database.exists() and time.monotonic() - page.last_request < idle_seconds:
             await asyncio.sleep(min(IDLE_CHECK_SECONDS, idle_seconds))
-
-
-def _listen(port: int | None) -> socket.socket:
-    with suppress(UsageError):
-        if port is None:
-            return listen("127.0.0.1", USUAL_PORT)
-    return listen("127.0.0.1", port or 0, "Leave out --port, and a free one is chosen.")
 
 
 if __name__ == "__main__":

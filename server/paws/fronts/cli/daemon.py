@@ -1,0 +1,81 @@
+"""The commands that keep PAWS working while nobody is there: daemon and service."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from paws.fronts.cli.shared import say, show, with_service
+
+if TYPE_CHECKING:
+    from paws.service.core import Service
+
+USUAL_PORT = 7298
+
+Port = Annotated[int | None, typer.Option(min=0, max=65535, help=f"{USUAL_PORT} if left out; 0 takes a free one.")]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(daemon)
+    group = typer.Typer(
+        help="Keep the daemon running, through systemd, launchd or Task Scheduler.", no_args_is_help=True
+    )
+    for command in (install, remove):
+        group.command()(command)
+    app.add_typer(group, name="service")
+
+
+def daemon(port: Port = None, home: Annotated[Path | None, typer.Option(help="In place of PAWS_HOME.")] = None) -> None:
+    """Follow the triggers, keep timers, and go on with unfinished runs. It listens on loopback, for webhooks."""
+    if home:
+        os.environ["PAWS_HOME"] = str(home)
+    with_service(lambda service: _serve(service, port))
+
+
+async def _serve(service: "Service", port: int | None) -> None:
+    import asyncio
+    import logging
+    from contextlib import suppress
+    from logging.handlers import RotatingFileHandler
+
+    from paws.fronts.web.guard import Guard
+    from paws.fronts.web.hooks import hooks_app
+    from paws.fronts.web.listening import answering, listen_on_loopback
+    from paws.service.triggers.daemon import looking_after
+
+    # Under launchd and Task Scheduler, standard error goes nowhere.
+    kept = RotatingFileHandler(service.home.logs / "daemon.log", maxBytes=1_000_000, backupCount=1, encoding="utf-8")
+    handlers: list[logging.Handler] = [kept, logging.StreamHandler()] if sys.stderr else [kept]
+    logging.basicConfig(format="%(asctime)s daemon %(process)d: %(message)s", handlers=handlers)
+    # SIGTERM and Ctrl-C are how a daemon is meant to end.
+    with listen_on_loopback(port, USUAL_PORT) as listener, suppress(asyncio.CancelledError):
+        base = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        async with looking_after(service, base), answering(Guard(hooks_app(service)), listener):
+            say(f"The PAWS daemon listens at {base} and looks after {service.home.root}.")
+            await asyncio.Event().wait()
+
+
+def install(port: Port = None) -> None:
+    """Start the daemon now, and have the system start it again after a crash or a reboot."""
+    from paws.service import Home
+    from paws.service.install.autostart import describe_autostart, install_autostart
+
+    (home := Home.locate()).prepare()
+    autostart = describe_autostart(home, port)
+    warning = install_autostart(autostart)
+    show(f"{autostart.manager} now keeps the daemon running. Its settings are in {autostart.file}.")
+    say("It does not see this shell's variables, so store the secrets that it needs with `paws secret set`.")
+    if warning:
+        say(warning)
+
+
+def remove() -> None:
+    """Stop the daemon, and take it out of the system's services. The triggers are kept."""
+    from paws.service import Home
+    from paws.service.install.autostart import describe_autostart, remove_autostart
+
+    autostart = describe_autostart(Home.locate(), None)
+    removed = remove_autostart(autostart)
+    show(f"The daemon is removed from {autostart.manager}." if removed else "No service is installed for this home.")
