@@ -5,14 +5,10 @@ import psutil
 import pytest
 from PIL import Image
 
-from tests.support.footage import frames, loudness, samples, sound, video
+from tests.support.footage import frames, has_caption, loudness, samples, sound, video
 
 SMALL = {"width": 320, "height": 180}
 AWKWARD = "50%: C:\\N {\\an8} #let $x$ *b* <i>'q'</i> // @a %{pts}"
-
-
-def has_caption(pixels):
-    return bool((pixels[120:].min(axis=2) > 150).any())
 
 
 async def test_a_clip_lasts_as_long_as_its_narration_and_keeps_its_colours(ffmpeg, folder, picture):

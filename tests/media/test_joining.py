@@ -5,6 +5,8 @@ import pytest
 from tests.support import footage
 from tests.support.footage import RATE, frames, loudness, samples, strongest_colour, video
 
+EXACT_TIMES = ["-fps_mode", "passthrough", "-enc_time_base:v", "1/1000", "-c:a", "pcm_s16le"]
+
 
 def numbered_clip(path, number, count):
     """Its grey tells its number; a beep marks its start; its sound ends a little before or after its picture."""
@@ -55,6 +57,14 @@ async def test_unlike_clips_are_made_alike_and_decode_to_the_end(ffmpeg, folder)
     assert [strongest_colour(pixels) for _, pixels in shown] == list(np.repeat(["red", "green", "blue", "red"], 25))
     assert shown[30][1][24, 2].max() < 10, "an upright clip gets bars instead of being stretched"
     assert [loudness(heard, second + 0.1, second + 0.9) > 0.02 for second in range(4)] == [True, False, True, False]
+
+
+async def test_padding_before_a_clips_first_frame_adds_no_frame(ffmpeg, folder):
+    beep = "aevalsrc='0.8*sin(6000*t)*between(t,0.56,0.6)':d=1.06"
+    late = video(folder / "a.mkv", sound=beep, options=["-vf", "settb=AVTB,setpts=PTS+0.06/TB", *EXACT_TIMES])
+    film = await ffmpeg("combine_videos", videos=[late, late])
+    assert len(frames(film)) == 50
+    assert np.flatnonzero(np.abs(samples(film)[RATE:]) > 0.1)[0] / RATE == pytest.approx(0.5, abs=0.01)
 
 
 async def test_clips_of_a_frame_or_two_lose_none(ffmpeg, folder):

@@ -14,7 +14,7 @@ async def test_every_argument_is_described_and_every_tool_is_safe_to_repeat(exte
     assert tools
     for tool in tools:
         assert tool.annotations.idempotent_hint and not tool.annotations.destructive_hint
-        assert "path" in tool.output_schema["required"]
+        assert "path" in tool.output_schema["required"] or "output" not in tool.input_schema["properties"]
         assert all(schema.get("description") for schema in tool.input_schema["properties"].values()), tool.name
 
 

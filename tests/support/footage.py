@@ -1,5 +1,6 @@
 """Makes small videos and sounds with FFmpeg, and reads results back with PyAV."""
 
+import re
 import subprocess
 
 import av
@@ -48,3 +49,16 @@ def loudness(signal, start, end):
 def strongest_colour(pixels):
     """Of the middle of a frame."""
     return ("red", "green", "blue")[pixels[pixels.shape[0] // 2, pixels.shape[1] // 2].argmax()]
+
+
+def has_caption(pixels):
+    """In a frame of 320 by 180."""
+    return bool((pixels[120:].min(axis=2) > 150).any())
+
+
+def lufs(record, start=0, seconds=3600):
+    """As loudnorm measures it, which is another meter than the extension's."""
+    part = ["-ss", str(start), "-t", str(seconds), "-i", f"file:{record['path']}", "-vn"]
+    command = [executable(), "-nostdin", *part, "-af", "loudnorm=print_format=summary", "-f", "null", "-"]
+    summary = subprocess.run(command, check=True, capture_output=True).stderr
+    return float(re.search(rb"Input Integrated:\s*(\S+)", summary)[1])

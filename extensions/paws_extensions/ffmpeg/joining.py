@@ -6,22 +6,37 @@ the sound is encoded once at the end. At most two clips are open at a time, so m
 """
 
 import math
-import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
-from anyio import to_thread
-
-from paws_extensions.ffmpeg.program import AAC, H264, SAMPLE_RATE, STEREO, STREAMABLE, TAG_BT709, TO_BT709, Job
+from paws_extensions.ffmpeg.loudness import levelling
+from paws_extensions.ffmpeg.program import (
+    AAC,
+    EXACT_FRAMES,
+    H264,
+    RAW_SOUND,
+    SAMPLE_RATE,
+    STEREO,
+    STREAMABLE,
+    TAG_BT709,
+    Job,
+)
+from paws_extensions.ffmpeg.reframing import Frame
 from paws_extensions.ffmpeg.sources import Source
 from paws_schemas.errors import UsageError
 
-SOUND_OVERHANG = 0.1  # Seconds of sound past the last frame that count as an encoder's padding, and are cut.
 REORDERED_FRAMES = 3  # A shorter piece cannot be timed like its neighbours if frames are stored out of order.
-_RAW_SOUND = ["-f", "s16le", "-ar", str(SAMPLE_RATE), "-ac", "2"]
+MEASURING = 0.1  # The share of the work that finding the clips' loudness takes.
+
+
+@dataclass(frozen=True)
+class Joined:
+    reencoded: bool
+    starts: list[float]
+    """The second of the film at which each clip begins."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +58,8 @@ class _Film:
     has_sound: bool
     picture_codec: list[str] | None
     """None where the clips' own packets are kept."""
+    levelling: dict[Path, str]
+    """The filters that bring each clip to the film's loudness."""
 
     def samples(self, frames: int) -> int:
         return round(frames * SAMPLE_RATE / self.rate)
@@ -51,29 +68,41 @@ class _Film:
         return round(float(frames / self.rate), 6)
 
 
-async def join(job: Job, clips: Sequence[Source], crossfade: float, target: Path) -> bool:
-    """Tells whether the picture had to be encoded again."""
-    film, pieces = _lay_out(clips, crossfade)
+async def join(job: Job, clips: Sequence[Source], crossfade: float, loudness: float | None, target: Path) -> Joined:
+    film, pieces = _lay_out(clips, crossfade, await levelling(job.part(0, MEASURING), clips, loudness))
     total = sum(piece.frames for piece in pieces)
     share = 0.9 if film.picture_codec else 0.4
-    listing, done = [], 0
+    cutting = job.part(MEASURING, share)
+    starts, lengths, done = [], [], 0
     for number, piece in enumerate(pieces):
         end = done + piece.frames
         arguments = _cut(film, piece, film.samples(end) - film.samples(done), f"piece-{number}.mp4")
-        await job.part(share * done / total, share * end / total).run(arguments, film.seconds(piece.frames))
+        await cutting.part(done / total, end / total).run(arguments, film.seconds(piece.frames))
         if film.has_sound:
-            await to_thread.run_sync(_append, job.folder / "piece.pcm", job.folder / "film.pcm")
-        listing.append(f"file piece-{number}.mp4\nduration {film.seconds(end) - film.seconds(done):.6f}\n")
+            await job.append("piece.pcm", "film.pcm")
+        starts.append(film.seconds(done - piece.skip))
+        lengths.append(film.seconds(end) - film.seconds(done))
         done = end
-    (job.folder / "pieces.txt").write_text("".join(listing), encoding="ascii")
+    await assemble(job.part(share, 1), lengths, "film.pcm" if film.has_sound else None, target)
+    return Joined(film.picture_codec is not None, starts)
+
+
+def as_piece(rate: Fraction) -> list[str]:
+    """Output options for a file that `assemble` will take."""
+    return ["-map_chapters", "-1", "-video_track_timescale", str(rate.numerator * math.ceil(10_000 / rate.numerator))]
+
+
+async def assemble(job: Job, lengths: Sequence[float], sound: str | None, target: Path) -> None:
+    """Puts piece-0.mp4, piece-1.mp4 and so on, which last `lengths`, together with the raw samples in `sound`."""
+    listing = "".join(f"file piece-{number}.mp4\nduration {length:.6f}\n" for number, length in enumerate(lengths))
+    (job.folder / "pieces.txt").write_text(listing, encoding="ascii")
     arguments = ["-f", "concat", "-auto_convert", "0", "-i", "pieces.txt"]
-    if film.has_sound:
-        arguments += [*_RAW_SOUND, "-i", "film.pcm", *AAC]
-    await job.part(share, 1).run([*arguments, "-c:v", "copy", *STREAMABLE, f"file:{target}"], film.seconds(total))
-    return film.picture_codec is not None
+    if sound:
+        arguments += [*RAW_SOUND, "-i", sound, *AAC]
+    await job.run([*arguments, "-c:v", "copy", *STREAMABLE, f"file:{target}"], sum(lengths))
 
 
-def _lay_out(clips: Sequence[Source], crossfade: float) -> tuple[_Film, list[_Piece]]:
+def _lay_out(clips: Sequence[Source], crossfade: float, levels: dict[Path, str]) -> tuple[_Film, list[_Piece]]:
     """The film takes the commonest size and frame rate, the earliest if several are as common."""
     tracks = [clip.picture for clip in clips]
     width, height = Counter((track.width, track.height) for track in tracks).most_common(1)[0][0]
@@ -81,9 +110,7 @@ def _lay_out(clips: Sequence[Source], crossfade: float) -> tuple[_Film, list[_Pi
     overlap = round(crossfade * rate) if len(clips) > 1 else 0
     pieces = []
     for number, clip in enumerate(clips):
-        # Speech that outlasts the picture is kept, over the last frame.
-        overhangs = clip.duration > clip.picture.end + SOUND_OVERHANG
-        frames = math.ceil(clip.duration * rate) if overhangs else max(1, round(clip.picture.end * rate))
+        frames = clip.frames_at(rate)
         skip = overlap if number else 0
         following = clips[number + 1] if overlap and number + 1 < len(clips) else None
         if frames - skip < max(1, overlap if following else 0):
@@ -98,7 +125,7 @@ def _lay_out(clips: Sequence[Source], crossfade: float) -> tuple[_Film, list[_Pi
     whole = not overlap and all(piece.frames == piece.clip.picture.frames for piece in pieces)
     codec = None if alike and whole and not brief else [*H264, *(["-bf", "0"] if brief else [])]
     has_sound = any(clip.sound_end for clip in clips)
-    return _Film(width + width % 2, height + height % 2, rate, overlap, has_sound, codec), pieces
+    return _Film(width + width % 2, height + height % 2, rate, overlap, has_sound, codec, levels), pieces
 
 
 def _cut(film: _Film, piece: _Piece, samples: int, name: str) -> list[str]:
@@ -107,26 +134,22 @@ def _cut(film: _Film, piece: _Piece, samples: int, name: str) -> list[str]:
     graphs = []
     if film.picture_codec:
         graphs.append(_picture_graph(film, piece))
-        outputs = ["-map", "[v]", *film.picture_codec, "-r", str(film.rate)]
+        outputs = ["-map", "[v]", *film.picture_codec, *EXACT_FRAMES]
     else:
         outputs = ["-map", f"0:{piece.clip.picture.index}", "-c:v", "copy"]
-    timescale = film.rate.numerator * math.ceil(10_000 / film.rate.numerator)
-    outputs += ["-map_chapters", "-1", "-video_track_timescale", str(timescale), name]
+    outputs += [*as_piece(film.rate), name]
     if film.has_sound:
         graphs.append(_sound_graph(film, piece, samples))
-        outputs += ["-map", "[a]", *_RAW_SOUND, "piece.pcm"]
+        outputs += ["-map", "[a]", *RAW_SOUND, "piece.pcm"]
     return [*inputs, *(["-filter_complex", ";".join(graphs)] if graphs else []), *outputs]
 
 
 def _picture_graph(film: _Film, piece: _Piece) -> str:
     def alike(number: int, clip: Source, skip: int, frames: int) -> str:
         track = clip.picture
-        scale = min(film.width / track.width, film.height / track.height)
-        width, height = (max(2, 2 * round(side * scale / 2)) for side in (track.width, track.height))
         return (
-            f"[{number}:{track.index}]fps={film.rate}:start_time=0,scale={width}:{height}:{TO_BT709},format=yuv420p,"
-            f"pad={film.width}:{film.height}:-1:-1,setsar=1,tpad=stop=-1:stop_mode=clone,"
-            f"trim=start_frame={skip}:end_frame={skip + frames},setpts=PTS-STARTPTS,fps={film.rate}"
+            f"[{number}:{track.index}]{track.paced(film.rate)},{Frame(film.width, film.height).filters(track)},"
+            f"setsar=1,trim=start_frame={skip}:end_frame={skip + frames},setpts=PTS-STARTPTS,fps={film.rate}"
         )
 
     # A frame to spare, since some versions of fps and xfade drop the last one.
@@ -141,8 +164,9 @@ def _picture_graph(film: _Film, piece: _Piece) -> str:
 
 def _sound_graph(film: _Film, piece: _Piece, samples: int) -> str:
     def alike(number: int, clip: Source, skip: int, length: int) -> str:
-        origin = f"[{number}:a:0]" if clip.sound_end else f"anullsrc=r={SAMPLE_RATE},"
-        return f"{origin}{STEREO},apad,atrim=start_sample={skip}:end_sample={skip + length},asetpts=N/SR/TB"
+        own = f"[{number}:a:0]{STEREO},{film.levelling[clip.path]}"
+        origin = own if clip.sound_end else f"anullsrc=r={SAMPLE_RATE},{STEREO}"
+        return f"{origin},apad,atrim=start_sample={skip}:end_sample={skip + length},asetpts=N/SR/TB"
 
     graph = alike(0, piece.clip, film.samples(piece.skip), samples)
     if piece.following:
@@ -154,8 +178,3 @@ def _sound_graph(film: _Film, piece: _Piece, samples: int) -> str:
             f"[fading][rising]amix=duration=first:normalize=0,apad,atrim=end_sample={samples}"
         )
     return f"{graph}[a]"
-
-
-def _append(piece: Path, whole: Path) -> None:
-    with piece.open("rb") as source, whole.open("ab") as target:
-        shutil.copyfileobj(source, target)

@@ -4,23 +4,30 @@ import os
 import shutil
 import subprocess
 from collections.abc import AsyncIterable, Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from anyio import to_thread
+from mcp.server.mcpserver import Context
 
 from paws_extensions.kit.studio.children import run_child
 from paws_schemas.errors import UsageError
 
 SAMPLE_RATE = 48_000
-LISTING_TIMEOUT = 30  # Seconds for the system's FFmpeg to list its encoders.
+HELP_TIMEOUT = 30  # Seconds for an FFmpeg to list its options.
+# H.264, the conversion of HDR, and an option that came with version 5.1.
+_NEEDED = (b"--enable-libx264", b"--enable-libzimg", b"-fps_mode")
 
 # Each thread holds frames of its own, so a large machine must not use all of its cores for one file.
 THREADS = str(min(8, os.cpu_count() or 2))
 H264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "21", "-pix_fmt", "yuv420p", "-threads", THREADS]
 AAC = ["-c:a", "aac", "-b:a", "160k", "-aac_coder", "fast", "-ar", str(SAMPLE_RATE), "-ac", "2"]
+# The filters have settled which frames there are, and FFmpeg is to add and drop none.
+EXACT_FRAMES = ["-fps_mode", "passthrough"]
+RAW_SOUND = ["-f", "s16le", "-ar", str(SAMPLE_RATE), "-ac", "2"]
+BYTES_A_SAMPLE = 4
 STREAMABLE = ["-movflags", "+faststart"]
 TAG_BT709 = "setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=bt709"
 TO_BT709 = "out_color_matrix=bt709:out_range=tv"
@@ -30,17 +37,36 @@ STEREO = f"aresample={SAMPLE_RATE}:async=1:first_pts=0,aformat=sample_fmts=fltp:
 
 @cache
 def executable() -> str:
-    """The system's FFmpeg if it runs and can write H.264, otherwise the one from imageio-ffmpeg."""
-    if system := shutil.which("ffmpeg"):
-        with suppress(OSError, subprocess.SubprocessError):
-            listing = subprocess.run(
-                [system, "-encoders"], stdin=subprocess.DEVNULL, capture_output=True, timeout=LISTING_TIMEOUT
-            )
-            if b"libx264" in listing.stdout:
-                return system
+    """The system's FFmpeg if it runs and has all that is needed, otherwise the one from imageio-ffmpeg."""
+    if (system := shutil.which("ffmpeg")) and all(feature in _help(system) for feature in _NEEDED):
+        return system
     import imageio_ffmpeg
 
     return str(imageio_ffmpeg.get_ffmpeg_exe())
+
+
+@cache
+def _help(program: str) -> bytes:
+    try:
+        said = subprocess.run(
+            [program, "-h", "long"], stdin=subprocess.DEVNULL, capture_output=True, timeout=HELP_TIMEOUT
+        )
+    except (OSError, subprocess.SubprocessError):
+        return b""
+    return said.stdout + said.stderr
+
+
+def reporter(context: Context[Any, Any], message: str) -> Callable[[float], Awaitable[None]]:
+    """Tells the caller of each further percent."""
+    reported = -1
+
+    async def report(share: float) -> None:
+        nonlocal reported
+        if (percent := int(share * 100)) > reported:
+            reported = percent
+            await context.report_progress(percent, 100, message)
+
+    return report
 
 
 @dataclass(frozen=True)
@@ -52,6 +78,17 @@ class Job:
 
     def part(self, start: float, end: float) -> "Job":
         return Job(self.folder, lambda share: self.report(start + share * (end - start)))
+
+    async def append(self, piece: str, whole: str) -> None:
+        """Adds one scratch file to the end of another."""
+        with (self.folder / piece).open("rb") as source, (self.folder / whole).open("ab") as target:
+            await to_thread.run_sync(shutil.copyfileobj, source, target)
+
+    async def long_graph(self, graph: str) -> list[str]:
+        """The arguments for a filter graph that may not fit on a command line."""
+        (self.folder / "graph.txt").write_text(graph, encoding="ascii")
+        old = b"-filter_complex_script" in await to_thread.run_sync(lambda: _help(executable()))
+        return ["-filter_complex_script" if old else "-/filter_complex", "graph.txt"]
 
     async def run(self, arguments: Sequence[str], seconds: float, feed: AsyncIterable[bytes] | None = None) -> None:
         """`seconds` is the length of what is being written."""

@@ -13,3 +13,12 @@ class Cue(BaseModel):
         if self.end <= self.start:
             raise ValueError(f"a subtitle starts at {self.start} seconds but ends at {self.end}")
         return self
+
+
+class Transcript(BaseModel):
+    text: str
+    cues: list[Cue]
+
+    @classmethod
+    def of(cls, cues: list[Cue]) -> "Transcript":
+        return cls(text=" ".join(word for cue in cues for word in cue.text.split()), cues=cues)

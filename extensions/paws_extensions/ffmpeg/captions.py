@@ -4,25 +4,32 @@ Neither way passes through FFmpeg's own text filters: they read braces and backs
 missing characters, and are left out of some builds.
 """
 
-import html
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
+from typing import Literal
 
-from paws_common.text import read_text
 from paws_extensions.ffmpeg.program import TO_BT709, Job
 from paws_extensions.kit.studio.cues import Cue
-from paws_extensions.kit.studio.lettering import printable
+from paws_extensions.kit.studio.lettering import direction, printable
 from paws_extensions.kit.studio.typesetting import typeset
 from paws_schemas.errors import UsageError
 
+Position = Literal["bottom", "middle", "top"]
+
 MAX_TRACK_BYTES = 2000  # FFmpeg, and so most players, show no more of one subtitle.
-_TIME = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})[.,](\d{1,3})"
-_TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
-_STYLING = re.compile(r"</?(?:[biuc]|font|v|lang|ruby|rt)(?:[ .][^<>]*)?>|<[\d:.]+>|\{\\an\d\}", re.IGNORECASE)
+LETTERS_HIGH = 24  # How many letters of the usual size fit in the picture's shorter side.
+UPRIGHT_LETTERS_HIGH = 19
+PHONE_MARGIN = 0.15  # The share of an upright video, at its head and foot, that phones cover with their own buttons.
+
+
+@dataclass(frozen=True)
+class Captions:
+    cues: Sequence[Cue]
+    position: Position
+    size: float
 
 
 @dataclass(frozen=True)
@@ -32,38 +39,6 @@ class _Stretch:
     start: int
     end: int
     text: str
-
-
-def read_cues(path: Path) -> list[Cue]:
-    """From an SRT or WebVTT file, without its styling."""
-    lines = read_text(path).split("\n")
-    timings = [number for number, line in enumerate(lines) if "-->" in line and re.match(r"\s*\d+:", line)]
-    cues = []
-    for number, following in pairwise([*timings, len(lines)]):
-        timing = _TIMING.match(lines[number])
-        start, end = (_seconds(timing.groups()[:4]), _seconds(timing.groups()[4:])) if timing else (1, 0)
-        if end < start:
-            raise UsageError(
-                "subtitles_invalid",
-                f"Line {number + 1} of {path.name} is not a start and a later end.",
-                "Write it as 00:00:01,000 --> 00:00:03,500.",
-            )
-        body = [line.strip() for line in lines[number + 1 : following]]
-        if "" in body:
-            body = body[: body.index("")]
-        elif following < len(lines) and body and body[-1].isdigit():
-            body.pop()
-        text = _STYLING.sub("", "\n".join(body))
-        if end > start:
-            cues.append(Cue(start=start, end=end, text=html.unescape(text) if lines[0].startswith("WEBVTT") else text))
-    if not cues:
-        raise UsageError("subtitles_invalid", f"{path.name} holds no subtitles.", "Give an SRT or WebVTT file.")
-    return cues
-
-
-def _seconds(parts: Sequence[str | None]) -> float:
-    hours, minutes, seconds, fraction = (part or "0" for part in parts)
-    return int(hours) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction}")
 
 
 def _timeline(cues: Sequence[Cue], seconds: float) -> list[_Stretch]:
@@ -77,30 +52,41 @@ def _timeline(cues: Sequence[Cue], seconds: float) -> list[_Stretch]:
     length = round(seconds * 1000)
     timed = sorted((round(cue.start * 1000), round(cue.end * 1000), printable(cue.text)) for cue in cues)
     moments = sorted({0, length, *(moment for start, end, _ in timed for moment in (start, end) if moment < length)})
-    return [
-        _Stretch(begin, until, "\n".join(text for start, end, text in timed if start <= begin < end and text))
-        for begin, until in pairwise(moments)
-    ]
+    stretches, upcoming = [], timed[::-1]
+    showing: list[tuple[int, int, str]] = []
+    for begin, until in pairwise(moments):
+        while upcoming and upcoming[-1][0] <= begin:
+            showing.append(upcoming.pop())
+        showing = [(start, end, text) for start, end, text in showing if begin < end and text]
+        stretches.append(_Stretch(begin, until, "\n".join(text for _, _, text in showing)))
+    return stretches
 
 
-async def draw_captions(job: Job, cues: Sequence[Cue], width: int, height: int, seconds: float) -> list[str]:
-    """Draws the captions, and gives the arguments that make them FFmpeg's next input."""
-    stretches = _timeline(cues, seconds)
+async def draw_captions(job: Job, captions: Captions, size: tuple[int, int], seconds: float) -> tuple[list[str], str]:
+    """Gives the arguments that make the drawings FFmpeg's second input, and what lays them over a BT.709 chain."""
+    if not captions.cues:
+        return [], ""
+    width, height = size
+    upright = height > width
+    stretches = _timeline(captions.cues, seconds)
     pages = {text: page for page, text in enumerate(dict.fromkeys(["", *(s.text for s in stretches)]), 1)}
-    size = min(width, height) / 24
-    data = {"width": width, "height": 2 * max(1, height // 6), "size": size, "captions": list(pages)}
+    data = {
+        "width": width,
+        "height": 2 * max(1, int(height * max(1, captions.size) / 6)),
+        "size": captions.size * min(size) / (UPRIGHT_LETTERS_HIGH if upright else LETTERS_HIGH),
+        "position": captions.position,
+        "captions": [[{"text": line, "dir": direction(line)} for line in text.splitlines()] for text in pages],
+    }
     await typeset(Path(__file__).with_name("captions.typ"), data, job.folder, "caption-{p}.png")
     entries = [
         f"file caption-{pages[s.text]}.png\nduration {(s.end - s.start) / 1000}\n"
         for s in [*stretches, _Stretch(0, 1000, stretches[-1].text)]
     ]
     (job.folder / "captions.txt").write_text("".join(entries), encoding="ascii")
-    return ["-f", "concat", "-i", "captions.txt"]
-
-
-def with_captions(picture: str, captions: str) -> str:
-    """The filters that lay the input `captions` over the BT.709 stream `picture`."""
-    return f"[{captions}]scale={TO_BT709},format=yuva420p[words];[{picture}][words]overlay=0:H-h"
+    margin = round(height * PHONE_MARGIN) if upright else 0
+    top = {"bottom": f"H-h-{margin}", "middle": "(H-h)/2", "top": str(margin)}[captions.position]
+    overlay = f"[picture];[1:v]scale={TO_BT709},format=yuva420p[words];[picture][words]overlay=0:{top}"
+    return ["-f", "concat", "-i", "captions.txt"], overlay
 
 
 async def write_track(job: Job, cues: Sequence[Cue], seconds: float) -> list[str]:
