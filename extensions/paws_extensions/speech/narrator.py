@@ -6,6 +6,7 @@ import threading
 from functools import lru_cache
 from pathlib import Path
 
+from paws_extensions.speech.hub import open_model
 from paws_schemas.errors import UsageError
 
 # One sentence keeps every core busy, and two at once would only double the memory.
@@ -14,15 +15,11 @@ _speaking = threading.Lock()
 
 class Narrator:
     def __init__(self, weights: Path, settings: Path) -> None:
-        import onnxruntime  # type: ignore[import-untyped]
         from piper import PiperConfig, PiperVoice
 
-        options = onnxruntime.SessionOptions()
-        # By default idle threads spin, which starves the encoder that is usually running beside them.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            config = PiperConfig.from_dict(json.loads(settings.read_text(encoding="utf-8-sig")))
-            session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+            written = json.loads(settings.read_text(encoding="utf-8-sig"))
+            config, session = PiperConfig.from_dict(written), open_model(weights)
         except Exception as error:  # onnxruntime's errors share no narrower class.
             raise UsageError(
                 "voice_invalid", f"{weights} is not a Piper voice that can be loaded: {error}", "Fetch it again."
@@ -30,6 +27,7 @@ class Narrator:
         self._voice = PiperVoice(config=config, session=session)
         self.sample_rate: int = config.sample_rate
         self.speakers: int = config.num_speakers
+        self.language: str = re.split("[-_]", written.get("language", {}).get("code") or config.espeak_voice)[0]
 
     def speak(self, sentence: str, speed: float, speaker: int) -> bytes:
         """16-bit mono samples."""
