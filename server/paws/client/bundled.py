@@ -55,8 +55,16 @@ BUNDLED = {
     ),
     "llm": Bundled("Write text, lists and records with a language model.", network=True, paid=True),
     "image": Bundled("Draw, caption, resize and compose pictures.", ("PIL", "fontTools", "resvg_py", "typst")),
-    "speech": Bundled("Read text aloud with a local voice.", ("piper", "huggingface_hub"), True, ("HF_",)),
-    "ffmpeg": Bundled("Make, cut, join and measure video and sound.", ("av", "imageio_ffmpeg", "PIL", "fontTools")),
+    "speech": Bundled(
+        "Read text aloud with a local voice; transcribe recordings.",
+        ("piper", "huggingface_hub", "tokenizers", "py3langid", "av", "imageio_ffmpeg"),
+        True,
+        ("HF_",),
+    ),
+    "ffmpeg": Bundled(
+        "Make, cut, join, reframe, subtitle and measure video and sound.",
+        ("av", "imageio_ffmpeg", "PIL", "fontTools", "pysubs2"),
+    ),
     "book": Bundled("Lay out text and pictures as a book, for screen or print.", ("typst", "PIL", "fontTools")),
     "documents": Bundled(
         "Read PDF, Word, PowerPoint, Excel and HTML files; draw a PDF's pages.",
