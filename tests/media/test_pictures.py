@@ -71,6 +71,18 @@ async def test_a_profile_is_used_wherever_a_picture_goes(image, book, folder, pr
         assert near(middle(picture), seen)
 
 
+@pytest.mark.parametrize(
+    ("primaries", "transfer", "stored", "seen"),
+    [(12, 13, (86, 173, 78), GREEN), (9, 16, (148,) * 3, (255,) * 3), (9, 18, (191,) * 3, (255,) * 3)],
+    ids=["Display P3", "PQ", "HLG"],
+)
+async def test_a_heic_that_names_its_colours_by_number_keeps_them(image, folder, primaries, transfer, stored, seen):
+    learn_heif()
+    signal = {"color_primaries": primaries, "transfer_characteristics": transfer}
+    Image.new("RGB", (64, 64), stored).save(folder / "camera.heic", quality=95, **signal)
+    assert near(middle(Image.open((await image("resize", image="camera.heic"))["path"])), seen, within=12)
+
+
 async def test_a_damaged_profile_is_passed_over_and_transparency_is_kept(image, folder):
     Image.new("RGBA", (8, 8), (*GREEN, 100)).save(folder / "a.png", icc_profile=b"not a profile")
     assert Image.open((await image("resize", image="a.png"))["path"]).getpixel((4, 4)) == (*GREEN, 100)

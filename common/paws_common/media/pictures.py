@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
+from paws_common.media.signals import from_signal
+
 if TYPE_CHECKING:
     from PIL.Image import Image
 
@@ -25,7 +27,7 @@ def as_seen(picture: Image) -> Image:
     """A new picture: RGBA if this one has transparency, otherwise RGB. It carries no profile, as it needs none."""
     from PIL import ImageOps
 
-    profile = picture.info.get("icc_profile")
+    profile, signal = picture.info.get("icc_profile"), picture.info.get("nclx_profile")
     picture = ImageOps.exif_transpose(picture)
     if picture.mode.startswith("I"):
         # Pillow would clip sixteen bits to white instead of scaling them.
@@ -37,6 +39,8 @@ def as_seen(picture: Image) -> Image:
     if picture.mode not in ("RGB", "CMYK", "LAB"):
         picture = picture.convert("L" if picture.mode in _GREY else "RGB")
     seen = _in_srgb(picture, profile)
+    if signal and not profile:
+        seen = from_signal(seen, signal["color_primaries"], signal["transfer_characteristics"])
     if alpha:
         seen.putalpha(alpha)
     seen.info = {}

@@ -12,6 +12,7 @@ from paws_common.media.formats import BrokenMedia
 from paws_common.media.measures import MediaInfo
 from paws_common.media.pictures import as_seen
 from paws_common.media.readers import Deadline, open_pdf, open_picture, open_streams, video_stream
+from paws_common.media.signals import from_signal
 
 if TYPE_CHECKING:
     from av import VideoFrame
@@ -126,4 +127,4 @@ def _picture_of(frame: VideoFrame, side: int) -> Image:
     scale = min(1, side / max(frame.width, frame.height))
     width, height = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
     picture: Image = frame.to_image(width=width, height=height, interpolation="AREA")  # type: ignore[no-untyped-call]
-    return picture.rotate(frame.rotation, expand=True)
+    return from_signal(picture, frame.color_primaries, frame.color_trc).rotate(frame.rotation, expand=True)
