@@ -1,23 +1,15 @@
 """Every decision, cancelling and redoing, in Chromium."""
 
-import json
-
 from playwright.async_api import expect
 
+from paws.service import searching
 from paws.service.page_access import one_time_address
 from tests.support.engine import Engine, Fails, plan
-
-
-async def press(tab, name):
-    await tab.get_by_role("button", name=name, exact=True).click()
-
-
-async def ends(tab, words="Succeeded"):
-    await expect(tab.get_by_role("status")).to_have_text(words)
+from tests.web.driving import configure, ends, press
 
 
 async def test_a_link_to_a_human_only_question_lands_on_it_and_can_release_it(engine, base, tab):
-    engine.service.home.config.write_text(json.dumps({"approvals": "human"}), encoding="utf-8")
+    configure(engine.service.home, approvals="human")
     status = await engine.run(plan('Step 1: Pay\n  USE t.do\n  WITH value: "400 euros"\n  NEEDS APPROVAL'))
     assert status.questions[0].human_only
     await tab.goto(one_time_address(engine.service.home, base, status.run_id, "q1"))
@@ -58,15 +50,15 @@ async def test_a_failure_is_retried_with_changes_then_given_its_output_and_anoth
     run_id = (await engine.run(plan(logic))).run_id
     tab = await visit(run_id)
     await press(tab, "Try again")
-    await tab.get_by_label("Arguments to change").fill("{seed")
-    await press(tab, "Send")
-    await expect(tab.get_by_role("article").get_by_role("alert")).to_contain_text("not valid JSON")
-    await tab.get_by_label("Arguments to change").fill('{"seed": 2}')
+    await tab.get_by_label("seed", exact=True).fill("2")
     await press(tab, "Send")
 
     await tab.locator('[data-question="q2"]').get_by_role("button", name="Give the output").click()
-    await tab.get_by_label("The step's output").fill("[1, 2]")
+    await tab.get_by_label("The step's output").fill("[1, 2")
     await tab.get_by_label("Read it as JSON").check()
+    await press(tab, "Send")
+    await expect(tab.get_by_role("article").get_by_role("alert")).to_contain_text("not valid JSON")
+    await tab.get_by_label("The step's output").fill("[1, 2]")
     await press(tab, "Send")
     await tab.locator('[data-question="q3"]').get_by_role("button", name="Skip the step").click()
     await ends(tab)
@@ -148,7 +140,8 @@ async def test_a_run_is_cancelled_and_one_round_of_it_redone(engine, visit):
     assert engine.tools.values() == [1, 2, 3, 2]
 
 
-async def test_looking_at_a_run_that_was_put_aside_does_not_restart_it_but_resume_does(engine, visit):
+async def test_looking_at_a_run_that_was_put_aside_does_not_restart_it_but_resume_does(engine, visit, monkeypatch):
+    monkeypatch.setattr(searching, "STALLED_AFTER_SECONDS", 0)
     other = await Engine().open()
     other.tools = engine.tools
     entered, leave = engine.tools.gate("slow", repeatable=True)

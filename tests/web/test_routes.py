@@ -9,9 +9,11 @@ import pytest
 
 from paws.fronts.web.routes import ROUTER
 from paws.service import page_access as access
+from paws.service import prune, uploads
 from paws.service.outline import outline_of
 from paws_aol.aol_parser import parse_plan
 from tests.support.engine import plan
+from tests.web.driving import save_workflow
 
 ASKING = plan('Step 1: Ask\n  APPROVE "Go?"')
 YES = {"question_ids": ["q1"], "decision": "approve"}
@@ -40,7 +42,14 @@ async def test_the_cookie_may_look_and_not_answer(engine, stranger):
     cookie = (await stranger.post("/api/session", headers=bearer(token))).headers["set-cookie"]
     assert "HttpOnly" in cookie and "SameSite=strict" in cookie and token not in cookie
     assert (await stranger.get(f"/api/runs/{run_id}")).status_code == 200
-    for action in (f"runs/{run_id}/answer", f"runs/{run_id}/cancel", "session"):
+    for action in (
+        f"runs/{run_id}/answer",
+        f"runs/{run_id}/cancel",
+        f"runs/{run_id}/again",
+        "workflows/a",
+        "uploads?batch=abcdefgh&name=a.txt",
+        "session",
+    ):
         assert (await stranger.post(f"/api/{action}", json=YES)).status_code == 401
     (value,) = stranger.cookies.values()
     assert (await stranger.post(f"/api/runs/{run_id}/answer", json=YES, headers=bearer(value))).status_code == 401
@@ -89,6 +98,37 @@ async def test_a_bad_answer_is_explained(engine, owner, body, said):
     reply = await owner.post(f"/api/runs/{run_id}/answer", content=body)
     assert reply.status_code == 400
     assert said in reply.json()["error"]["message"]
+
+
+async def test_an_upload_lands_only_in_its_batch_and_is_pruned_when_old(engine, owner, monkeypatch):
+    async def upload(name, batch="abcdefgh", content=b"12345"):
+        return await owner.post("/api/uploads", params={"batch": batch, "name": name}, content=content)
+
+    home = engine.service.home
+    for name in ("../a.txt", "a/../../b", "..\\a.txt", str(home.root / "a.txt"), "C:a.txt", "", "a\0"):
+        assert (await upload(name)).status_code == 400, name
+    assert (await upload("a.txt", batch="..")).status_code == 400
+    monkeypatch.setattr(uploads, "LARGEST_UPLOAD_BYTES", 5)
+    assert "type its path" in (await upload("big.txt", content=b"123456")).text
+    assert not home.uploads.exists()
+
+    path = Path((await upload("a.txt")).json()["path"])
+    assert (await upload("a.txt", content=b"other")).status_code == 400
+    assert path.read_bytes() == b"12345"
+    assert path.parent not in (await prune.survey(engine.service)).stale_files
+    os.utime(path.parent, (0, 0))
+    await prune.prune(engine.service, await prune.survey(engine.service))
+    assert not path.parent.exists()
+
+
+async def test_a_form_cannot_pass_off_a_file_of_the_home_as_an_upload(engine, owner):
+    home = engine.service.home
+    save_workflow(home, "job", plan("Step 1: Read\n  USE t.read\n  WITH value: file", inputs="resource file: required"))
+    (home.uploads / "abcdefgh").mkdir(parents=True)
+    other = Path((await engine.run(ASKING)).workspace, "plan.aol")
+    given = {"inputs": {"file": str(home.uploads / "abcdefgh" / ".." / ".." / other.parent.name / other.name)}}
+    status = await engine.until((await owner.post("/api/workflows/job", json=given)).json()["run_id"])
+    assert status.questions[0].human_only and not engine.tools.calls
 
 
 async def test_a_film_is_served_in_ranges(engine, owner):

@@ -1,21 +1,12 @@
 """Watching runs in Chromium."""
 
-import json
-
 from playwright.async_api import expect
 
 from tests.support.engine import Fails, plan
 from tests.support.fixture_server import png
 from tests.support.footage import sound, video
 from tests.support.model_stand_in import ModelStandIn
-
-
-def step(tab, key):
-    return tab.locator(f'[data-step="{key}"]')
-
-
-def file_record(path):
-    return {"path": str(path), "size": path.stat().st_size}
+from tests.web.driving import configure, file_record, fits_a_phone, step
 
 
 async def test_a_run_is_watched_live_and_its_question_answered_by_keyboard(engine, visit):
@@ -61,8 +52,7 @@ async def test_a_run_is_watched_live_and_its_question_answered_by_keyboard(engin
     await tab.keyboard.press("Enter")
     await expect(tab.get_by_role("region", name="Step 2.1[2]")).to_contain_text("Attempt 1: t.draw")
 
-    await tab.set_viewport_size({"width": 340, "height": 700})
-    assert await tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert await fits_a_phone(tab)
 
     await question.get_by_role("button", name="Approve").press("Enter")
     await expect(tab.get_by_role("status")).to_have_text("Succeeded")
@@ -83,7 +73,7 @@ async def test_the_planners_reasons_and_the_judges_verdicts_are_shown(engine, vi
     verdicts = [{"reason": "Nothing rhymes.", "verdict": "No"}, {"reason": "Now it does.", "verdict": "Yes"}]
     script = [f"One step is enough.\n```aol\n{written}```", *({**each, "confidence": 1} for each in verdicts)]
     with ModelStandIn(script) as model:
-        engine.service.home.config.write_text(json.dumps({"models": {"planner": model.settings}}), encoding="utf-8")
+        configure(engine.service.home, models={"planner": model.settings})
         status = await engine.run(prompt="Write a poem")
     assert status.state == "succeeded"
     tab = await visit(status.run_id)

@@ -4,9 +4,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from starlette.responses import FileResponse
+from starlette.responses import FileResponse, Response
 
-from paws_schemas.errors import UsageError
+from paws_schemas.errors import PawsError, UsageError
 
 # Not `mimetypes`: it differs between machines, and would serve a workspace's .js as a script of this origin.
 _TYPES = {
@@ -23,12 +23,17 @@ _TYPES = {
     "mov": "video/mp4",
     "pdf": "application/pdf",
 }
+_UNKNOWN_TO_BROWSERS = (".heic", ".heif", ".tif", ".tiff")
+PREVIEW_SIDE = 2000
 _INERT = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 _SANDBOXED = f"sandbox; {_INERT}; style-src 'unsafe-inline'; img-src data:; font-src data:"
 
 
-def file_reply(workspace: Path, relative: str) -> FileResponse:
-    path = _confined(workspace, relative)
+def file_reply(workspace: Path, relative: str, to_keep: bool) -> Response:
+    """Unless it is `to_keep`, a picture that browsers cannot show is sent as JPEG."""
+    path = confined(workspace, relative)
+    if not to_keep and path.suffix.lower() in _UNKNOWN_TO_BROWSERS and (jpeg := _as_jpeg(path)):
+        return Response(jpeg, headers={"content-security-policy": _SANDBOXED}, media_type="image/jpeg")
     media_type = _TYPES.get(path.suffix[1:].lower(), "application/octet-stream")
     # Browsers' own viewers of PDFs, sound and film do not work in a sandbox, and run nothing in this origin.
     viewed = media_type.startswith(("application/pdf", "audio/", "video/"))
@@ -38,11 +43,20 @@ def file_reply(workspace: Path, relative: str) -> FileResponse:
         headers={"content-security-policy": policy, "cache-control": "private, no-cache"},
         media_type=media_type,
         filename=path.name.encode(errors="replace").decode(),
-        content_disposition_type="attachment" if media_type == "application/octet-stream" else "inline",
+        content_disposition_type="attachment" if to_keep or media_type == "application/octet-stream" else "inline",
     )
 
 
-def _confined(workspace: Path, relative: str) -> Path:
+def _as_jpeg(path: Path) -> bytes | None:
+    with suppress(PawsError, OSError, ValueError, ImportError, IndexError):
+        from paws_common.media.measures import measure
+        from paws_common.media.views import as_jpeg, views
+
+        return as_jpeg(views(path, measure(path), count=1, side=PREVIEW_SIDE)[0].picture)
+    return None
+
+
+def confined(workspace: Path, relative: str) -> Path:
     with suppress(OSError, ValueError, RuntimeError):
         root = workspace.parent.resolve() / workspace.name
         # Before resolving too: on Windows, merely looking at a network path signs in to its host.

@@ -2,27 +2,42 @@
 
 import asyncio
 import json
+from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
-from starlette.requests import Request
+from pydantic import BaseModel, Field, ValidationError
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route, Router
 
 from paws.fronts.web.assets import MEDIA_TYPES, STATIC, read_asset
-from paws.fronts.web.files import file_reply
-from paws.service import approve, cancel, run, starting, status, watching
+from paws.fronts.web.files import confined, file_reply
+from paws.fronts.web.markdown import markdown_tree
+from paws.service import approve, cancel, launching, run, searching, starting, status, uploads, watching
 from paws.service.core import PAGE, Service
+from paws.service.truncation import wire_safe
+from paws_schemas.diagnostics import PlanError
 from paws_schemas.errors import PawsError, UsageError
-from paws_schemas.replies import Decision
+from paws_schemas.replies import Decision, RunState
 
 M = TypeVar("M", bound=BaseModel)
 
 MOST_RUNS = 5000
+_NOT_FOUND = ("unknown_run", "unknown_file", "unknown_workflow", "unknown_trigger")
+# The hints of these name the arguments of an agent's tools.
+_HINTED_FOR_AGENTS = ("bad_decision", "bad_value", "missing_value", "missing_plan", "unknown_run")
+_OF_INPUTS = ("unknown_input", "missing_input", "bad_input", "missing_resource")
 
 
 class _Listing(BaseModel):
     limit: int = 100
+    state: RunState | None = None
+    title: str | None = None
+    since: float | None = None
+    until: float | None = None
+    from_run: str | None = None
+    words: str = ""
 
 
 class _Watching(BaseModel):
@@ -44,11 +59,32 @@ class _Answering(BaseModel):
 class _Redoing(BaseModel):
     redo: list[str]
     request_id: str
+    dry_run: bool = False
+
+
+class _Starting(BaseModel):
+    inputs: dict[str, Any] = Field(default_factory=dict)
+    request_id: str | None = None
+    dry_run: bool = False
+
+
+class _Uploading(BaseModel):
+    batch: str
+    name: str
+    content_length: int
 
 
 def error_reply(error: PawsError) -> Response:
-    code = 404 if error.code in ("unknown_run", "unknown_file") else 500 if error.code.startswith("store_") else 400
-    return _json({"error": {"code": error.code, "message": str(error)}}, code)
+    code = 404 if error.code in _NOT_FOUND else 500 if error.code.startswith("store_") else 400
+    return _json({"error": {"code": error.code, "message": _for_a_person(error)}}, code)
+
+
+def _for_a_person(error: PawsError) -> str:
+    if not isinstance(error, PlanError):
+        return error.message if error.code in _HINTED_FOR_AGENTS else str(error)
+    faults = [each for each in error.diagnostics if each.severity == "error"]
+    places = ["" if each.code in _OF_INPUTS else f"Line {each.line} of {each.file or 'the plan'}: " for each in faults]
+    return "\n".join(f"{place}{each.message} {each.hint}".strip() for place, each in zip(places, faults, strict=True))
 
 
 async def _index(request: Request) -> Response:
@@ -62,58 +98,88 @@ async def _static(request: Request) -> Response:
     raise UsageError("unknown_file", "The page has no such file.")
 
 
-async def _runs(request: Request) -> Response:
-    limit = _read(_Listing, dict(request.query_params)).limit
-    return _json((await status.list_runs(_service(request), min(max(limit, 1), MOST_RUNS))).as_json())
-
-
-async def _news(request: Request) -> Response:
-    after = _read(_Watching, dict(request.query_params)).after
-    return _json(await watching.news_of(_service(request), _run_id(request), after))
-
-
-async def _events(request: Request) -> Response:
-    numbers = _read(_Reading, {"seq": request.query_params.getlist("seq")}).seq
-    return _json(await watching.whole_events(_service(request), _run_id(request), numbers))
-
-
 async def _file(request: Request) -> Response:
-    service = _service(request)
-    workspace = service.home.workspace((await service.store.find(_run_id(request))).run_id)
-    return await asyncio.to_thread(file_reply, workspace, request.path_params["path"])
+    workspace = await _workspace(request.scope["paws.service"], request.path_params["run_id"])
+    return await asyncio.to_thread(
+        file_reply, workspace, request.path_params["path"], "download" in request.query_params
+    )
 
 
-async def _answer(request: Request) -> Response:
+async def _runs(service: Service, request: Request) -> Any:
+    given = _read(_Listing, dict(request.query_params))
+    wanted = searching.RunFilter(**given.model_dump(exclude={"limit"}))
+    return await searching.find_runs(service, wanted, min(max(given.limit, 1), MOST_RUNS))
+
+
+async def _planner(service: Service) -> Any:
+    return {"configured": await watching.has_planner(service)}
+
+
+async def _status(service: Service, run_id: str) -> Any:
+    return (await status.get_status(service, run_id)).as_json()
+
+
+async def _effects(service: Service, run_id: str) -> Any:
+    return [each.as_json() for each in await status.list_effects(service, run_id)]
+
+
+async def _news(service: Service, request: Request, run_id: str) -> Any:
+    return await watching.news_of(service, run_id, _read(_Watching, dict(request.query_params)).after)
+
+
+async def _events(service: Service, request: Request, run_id: str) -> Any:
+    numbers = _read(_Reading, {"seq": request.query_params.getlist("seq")}).seq
+    return await watching.whole_events(service, run_id, numbers)
+
+
+async def _markdown(service: Service, run_id: str, path: str) -> Any:
+    workspace = await _workspace(service, run_id)
+    return await asyncio.to_thread(lambda: markdown_tree(confined(workspace, path)))
+
+
+async def _answer(service: Service, request: Request, run_id: str) -> Any:
     given = _read(_Answering, await request.body())
     answer = approve.Answer(given.decision, given.value, given.feedback, given.aol)
-    await approve.approve(_service(request), _run_id(request), given.question_ids, answer, PAGE)
-    return _json({})
+    await approve.approve(service, run_id, given.question_ids, answer, PAGE)
+    return {}
 
 
-async def _cancel(request: Request) -> Response:
-    await cancel.cancel_workflow(_service(request), _run_id(request), PAGE, seconds=0)
-    return _json({})
+async def _cancel(service: Service, request: Request, run_id: str) -> Any:
+    await cancel.cancel_workflow(service, run_id, PAGE, seconds=0)
+    return {}
 
 
-async def _resume(request: Request) -> Response:
-    service = _service(request)
-    await service.revive(await service.store.find(_run_id(request)))
-    return _json({})
+async def _resume(service: Service, request: Request, run_id: str) -> Any:
+    await service.revive(await service.store.find(run_id))
+    return {}
 
 
-async def _redo(request: Request) -> Response:
-    given = _read(_Redoing, await request.body())
-    wanted = starting.Request(from_run=_run_id(request), redo=given.redo, request_id=given.request_id)
-    return _json({"run_id": await run.start_run(_service(request), wanted)})
+async def _redo(service: Service, request: Request, run_id: str) -> Any:
+    wanted = starting.Request(from_run=run_id, **dict(_read(_Redoing, await request.body())))
+    return {"run_id": await run.start_run(service, wanted)}
 
 
-def _service(request: Request) -> Service:
-    service: Service = request.scope["paws.service"]
-    return service
+async def _start(service: Service, request: Request, name: str) -> Any:
+    wanted = starting.Request(**dict(_read(_Starting, await request.body())))
+    return {"run_id": await launching.start_workflow(service, name, wanted)}
 
 
-def _run_id(request: Request) -> str:
-    return str(request.path_params["run_id"])
+async def _start_again(service: Service, request: Request, run_id: str) -> Any:
+    wanted = starting.Request(**dict(_read(_Starting, await request.body())))
+    return {"run_id": await launching.start_again(service, run_id, wanted)}
+
+
+async def _upload(service: Service, request: Request) -> Any:
+    given = _read(_Uploading, {**request.query_params, "content_length": request.headers.get("content-length")})
+    try:
+        path = await uploads.keep_upload(service.home, given.batch, given.name, given.content_length, request.stream())
+    except ClientDisconnect as error:
+        raise UsageError("bad_upload", "The upload was broken off.", "Choose the file again.") from error
+    return {"path": str(path)}
+
+
+async def _workspace(service: Service, run_id: str) -> Path:
+    return service.home.workspace((await service.store.find(run_id)).run_id)
 
 
 def _read(model: type[M], given: bytes | dict[str, Any]) -> M:
@@ -126,21 +192,51 @@ def _read(model: type[M], given: bytes | dict[str, Any]) -> M:
 
 
 def _json(value: Any, code: int = 200) -> Response:
-    return Response(json.dumps(value), code, media_type="application/json")
+    try:
+        text = json.dumps(value, allow_nan=False)
+    except ValueError:  # an old log may hold NaN, which no browser reads
+        text = json.dumps(wire_safe(value))
+    return Response(text, code, media_type="application/json")
+
+
+def _api(path: str, answer: Callable[..., Awaitable[Any]], method: str = "GET") -> Route:
+    """`answer` is given the service, the request, and the parts of the path by name."""
+
+    async def endpoint(request: Request) -> Response:
+        return _json(await answer(request.scope["paws.service"], request, **request.path_params))
+
+    return Route(f"/api/{path}", endpoint, methods=[method])
+
+
+def _lookup(path: str, find: Callable[..., Awaitable[Any]]) -> Route:
+    """For what the path alone decides."""
+    return _api(path, lambda service, request, **parts: find(service, **parts))
 
 
 ROUTER = Router(
     [
         Route("/", _index),
         Route("/static/{name}", _static),
-        Route("/api/runs", _runs),
-        Route("/api/runs/{run_id}", _news),
-        Route("/api/runs/{run_id}/events", _events),
-        Route("/api/runs/{run_id}/answer", _answer, methods=["POST"]),
-        Route("/api/runs/{run_id}/cancel", _cancel, methods=["POST"]),
-        Route("/api/runs/{run_id}/resume", _resume, methods=["POST"]),
-        Route("/api/runs/{run_id}/redo", _redo, methods=["POST"]),
         Route("/files/{run_id}/{path:path}", _file),
+        _lookup("planner", _planner),
+        _lookup("titles", searching.titles),
+        _api("runs", _runs),
+        _api("runs/{run_id}", _news),
+        _api("runs/{run_id}/events", _events),
+        _lookup("runs/{run_id}/status", _status),
+        _lookup("runs/{run_id}/effects", _effects),
+        _lookup("runs/{run_id}/undos", watching.due_undos),
+        _lookup("runs/{run_id}/markdown/{path:path}", _markdown),
+        _api("runs/{run_id}/answer", _answer, "POST"),
+        _api("runs/{run_id}/cancel", _cancel, "POST"),
+        _api("runs/{run_id}/resume", _resume, "POST"),
+        _api("runs/{run_id}/redo", _redo, "POST"),
+        _lookup("runs/{run_id}/again", launching.again_form),
+        _api("runs/{run_id}/again", _start_again, "POST"),
+        _lookup("workflows", launching.list_workflows),
+        _lookup("workflows/{name}", launching.workflow_form),
+        _api("workflows/{name}", _start, "POST"),
+        _api("uploads", _upload, "POST"),
     ],
     redirect_slashes=False,
 )

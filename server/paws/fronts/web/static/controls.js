@@ -1,5 +1,5 @@
 // Small parts that several views share.
-import { el, fill, refill } from "./dom.js";
+import { counted, el, fill, refill } from "./dom.js";
 
 const WHILE_HIDDEN_MS = 5000;
 const LONGEST_AFTER_A_FAULT_MS = 30000;
@@ -12,22 +12,24 @@ const RUN_STATES = {
   cancelled: ["stopped", "Cancelled"],
 };
 
-export function badge(runState) {
-  const [state, words] = RUN_STATES[runState];
+/** From a status or a row of the list, gives [look, words]. */
+function standingOf({ state, stalled, dry_run }) {
+  if (stalled) return ["stopped", "Interrupted"];
+  return dry_run && state === "succeeded" ? ["unsent", "Dry run ended"] : RUN_STATES[state];
+}
+
+export function badge(run) {
+  const [state, words] = standingOf(run);
   return el("span.badge", { "data-state": state }, el("span.mark"), words);
 }
 
-export function meter({ done, total }, runState) {
-  return el("progress", {
-    max: total || 1,
-    value: done,
-    "aria-label": "Steps done",
-    "data-state": RUN_STATES[runState][0],
-  });
+export function meter(run) {
+  const { done, total } = run.progress;
+  return el("progress", { max: total || 1, value: done, "aria-label": "Steps done", "data-state": standingOf(run)[0] });
 }
 
 export function stepsDone({ done, total }) {
-  return `${done.toLocaleString("en")} of ${total.toLocaleString("en")} steps`;
+  return `${done.toLocaleString("en")} of ${counted(total, "step")}`;
 }
 
 /** A button that runs `action` once at a time, and shows in `problem` why it failed. */
@@ -52,16 +54,31 @@ export function problemLine() {
   return el("p.problem", { role: "alert" });
 }
 
-/** A button that says what will follow, and asks again. An embedding host may forbid the browser's own dialogs. */
-export function confirming(words, consequence, yes, action) {
+/**
+ * A button that says what will follow, and asks again. An embedding host may forbid the browser's own dialogs.
+ * `explain(signal)` may take time, and there is nothing to say yes to until it has.
+ */
+export function confirming(words, explain, yes, action) {
   const node = el("div.confirming");
   const first = el("button", { onclick: ask }, words);
-  const back = () => fill(node, first).firstChild.focus();
-  function ask() {
-    const problem = problemLine();
+  let asking;
+  function back() {
+    asking?.abort();
+    fill(node, first).firstChild.focus();
+  }
+  async function ask() {
+    asking = new AbortController();
+    const [problem, told] = [problemLine(), el("div.form", el("p.quiet", "Finding out what this would do…"))];
     const no = el("button", { onclick: back }, "Go back");
-    fill(node, el("span", consequence), acting("button.primary", yes, problem, action), no, problem);
+    fill(node, el("div.consequence", { role: "group", "aria-label": words }, told, el("div.buttons", no), problem));
     no.focus();
+    try {
+      fill(told, await explain(asking.signal));
+      no.after(acting("button.weighty", yes, problem, action));
+    } catch (error) {
+      fill(told);
+      fill(problem, error.message);
+    }
   }
   node.addEventListener("keydown", (event) => event.key === "Escape" && back());
   return fill(node, first);

@@ -1,129 +1,100 @@
-// What each decision is called, and the fields that it takes.
-import { el } from "./dom.js";
+// What each decision asks for, or warns of, before it is sent.
+import { whatCancellingDoes } from "./consequences.js";
+import { el, folded } from "./dom.js";
+import { field, fieldFromSchema, labelled, textBox } from "./fields.js";
+import { retryForm } from "./retry-form.js";
 
-const WORDS = {
-  approve: "Approve",
-  reject: "Reject",
-  answer: "Answer",
-  retry: "Try again",
-  skip: "Skip the step",
-  replan: "Revise the plan",
-};
-const WORDS_BY_KIND = {
-  approval: { replan: "Ask for changes" },
-  escalation: { approve: "Keep the output", answer: "Give the output" },
-  in_doubt: { retry: "It did not happen: call again", answer: "It happened" },
-  plan: { replan: "Use this plan" },
-  limit: { approve: "Allow as much again" },
-};
+const NO_PLANNER =
+  "No planner model is set up, so PAWS cannot rewrite the plan from your words. The run will wait until you ask " +
+  "your agent to look at it and make the change, or until you edit the plan yourself.";
 
-export function wordsFor({ kind }, decision) {
-  return WORDS_BY_KIND[kind]?.[decision] ?? WORDS[decision];
+function valueForm({ kind, details }, draft) {
+  const isAsked = kind === "input" || kind === "task";
+  const help = kind === "in_doubt" && "Leave it empty if you do not know it. The call is not made again.";
+  const label = isAsked ? "Your answer" : "The step's output";
+  const value = field({ name: "value", label, kind: details.read_as, required: isAsked, help }, draft);
+  return { nodes: value.node, read: () => ({ value: value.read() }) };
 }
 
-function field(label, control) {
-  return el("label.field", el("span", label), control);
-}
-
-function textBox(text = "", rows = 2, selector = "textarea") {
-  return Object.assign(el(selector, { rows, spellcheck: String(selector === "textarea") }), { value: text });
-}
-
-function fromJson(text, what) {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new Error(`${what} is not valid JSON: ${error.message}`);
+function schemaForm(schema, draft) {
+  if (!schema.properties) {
+    const value = fieldFromSchema("value", schema, draft, { label: "Your answer" });
+    return { nodes: value.node, read: () => ({ value: value.read() }) };
   }
-}
-
-function valueForm({ kind }) {
-  const box = textBox();
-  const isJson = el("input", { type: "checkbox" });
+  const fields = Object.entries(schema.properties).map(([name, each]) => [
+    name,
+    fieldFromSchema(name, each, draft, { required: schema.required?.includes(name) }),
+  ]);
   return {
-    nodes: [
-      field(kind === "input" ? "Your answer" : "The step's output", box),
-      el("label.choice", isJson, "Read it as JSON: a number, list or record"),
-    ],
-    read: () => ({ value: isJson.checked ? fromJson(box.value, "The answer") : box.value || undefined }),
-  };
-}
-
-/** Gives [control, read] for one field of a downstream server's form. */
-function controlFor(name, spec) {
-  const choices = spec.enum?.map((each) => ({ const: each })) ?? spec.oneOf;
-  if (Array.isArray(choices)) {
-    const options = choices.map((each) =>
-      el("option", { selected: each.const === spec.default }, String(each.title ?? each.const)),
-    );
-    const select = el("select", el("option"), options);
-    return [select, () => choices[select.selectedIndex - 1]?.const];
-  }
-  if (spec.type === "boolean") {
-    const box = el("input", { type: "checkbox", checked: spec.default === true });
-    return [box, () => box.checked];
-  }
-  const isText = (spec.type ?? "string") === "string";
-  const input = el("input", {
-    type: "text",
-    value: isText ? spec.default : JSON.stringify(spec.default),
-    placeholder: !isText && spec.type,
-  });
-  return [input, () => (input.value === "" ? undefined : isText ? input.value : fromJson(input.value, name))];
-}
-
-function schemaForm({ properties }) {
-  const fields = Object.entries(properties ?? {}).map(([name, spec]) => [name, spec, ...controlFor(name, spec)]);
-  return {
-    nodes: fields.map(([name, spec, control]) =>
-      field([spec.title ?? name, spec.description].filter(Boolean).join(": "), control),
-    ),
-    read: () => ({ value: Object.fromEntries(fields.map(([name, , , read]) => [name, read()])) }),
-  };
-}
-
-function retryForm() {
-  const [feedback, changes] = [textBox(), textBox("", 2, "textarea.code")];
-  changes.placeholder = '{"seed": 2}';
-  return {
-    nodes: [
-      field("What should be different? (optional)", feedback),
-      field("Arguments to change, as JSON (optional)", changes),
-    ],
-    read: () => ({
-      feedback: feedback.value || undefined,
-      value: changes.value.trim() ? fromJson(changes.value, "The change") : undefined,
-    }),
-  };
-}
-
-function replanForm({ kind, details }, current) {
-  const plan = textBox(details.draft ?? current, 12, "textarea.code");
-  if (kind === "plan") return { nodes: field("The whole plan, in AOL", plan), read: () => ({ aol: plan.value }) };
-  const feedback = textBox();
-  return {
-    nodes: [field("What should change?", feedback), field("Or edit the plan yourself", plan)],
-    read: () => ({ feedback: feedback.value || undefined, aol: plan.value === current ? undefined : plan.value }),
+    nodes: fields.map(([, { node }]) => node),
+    read: () => ({ value: Object.fromEntries(fields.map(([name, { read }]) => [name, read()])) }),
   };
 }
 
 /** The schema is another server's, and a faulty one must not keep its question from being shown. */
-function answerForm(question) {
+export function answerForm(question, draft) {
   try {
-    return question.details.schema ? schemaForm(question.details.schema) : valueForm(question);
+    return question.details.schema ? schemaForm(question.details.schema, draft) : valueForm(question, draft);
   } catch {
-    return valueForm(question);
+    return valueForm(question, draft);
   }
 }
 
+async function replanForm({ kind, details }, draft, run) {
+  const current = run.currentPlan();
+  const plan = draft.bind("plan", textBox(details.draft ?? current, "textarea.code.whole-plan"));
+  const inAol = "Plans are written in AOL, the language of PAWS. It is checked before it is used.";
+  if (kind === "plan") {
+    const read = () => ({ aol: plan.value.trim() ? plan.value : refuse("Write the plan first.") });
+    return { nodes: labelled("The whole plan, in AOL", plan, inAol), read, send: "Use this plan" };
+  }
+  const feedback = field({ name: "wishes", label: "What should change?", kind: "text" }, draft);
+  const editor = labelled("Or edit the plan yourself", plan, inAol);
+  const hasPlanner = await run.source.hasPlanner?.();
+  return {
+    nodes: [
+      hasPlanner === false && el("p.callout", { "data-state": "asking" }, NO_PLANNER),
+      feedback.node,
+      hasPlanner && plan.value === current ? folded("Edit the plan's text instead", () => editor) : editor,
+    ],
+    read() {
+      const answer = { feedback: feedback.read(), aol: plan.value === current ? undefined : plan.value };
+      const isEmpty = kind === "approval" && !answer.feedback && !answer.aol;
+      return isEmpty ? refuse("Say what should change, or edit the plan.") : answer;
+    },
+  };
+}
+
+function refuse(message) {
+  throw new Error(message);
+}
+
+async function rejectForm(question, draft, run) {
+  const nodes = [el("p", "Rejecting cancels the whole run."), await whatCancellingDoes(run)];
+  return { nodes, send: "Reject and cancel the run", isWeighty: true };
+}
+
+function callAgainForm({ details }) {
+  const nodes = el(
+    "p",
+    el("code", details.tool),
+    " is called again. If the first call did go through, it takes effect twice.",
+  );
+  return { nodes, send: "Call it again", isWeighty: true };
+}
+
 /**
- * For a decision that takes more than a click: a function from the current plan to `{nodes, read}`,
- * where `read` gives the rest of the answer.
+ * For a decision that takes more than a click: a function of (question, draft, run) that gives, now or later,
+ * `{nodes, read, send, isWeighty}`. `read` gives the rest of the answer, and `send` is the words on its button.
  */
-export function formFor(question, decision) {
-  if (decision === "answer") return () => answerForm(question);
-  if (decision === "retry" && question.kind === "escalation" && question.details.tool) return retryForm;
-  if (decision === "replan") return (currentPlan) => replanForm(question, currentPlan);
-  if (decision === "reject") return () => ({ nodes: el("p", "Rejecting cancels the whole run."), read: () => ({}) });
-  return null;
+export function formFor({ kind, details }, decision) {
+  if (decision === "retry" && kind === "in_doubt") return callAgainForm;
+  if (decision === "retry" && kind === "escalation" && details.tool) return retryForm;
+  return { answer: answerForm, replan: replanForm, reject: rejectForm }[decision];
+}
+
+/** The one decision to stand out: only what the plan itself asks for. Nothing that repeats, spends or allows does. */
+export function usualDecision({ kind, details }) {
+  if (kind === "input" || kind === "task") return "answer";
+  return kind === "approval" && details.show ? "approve" : null;
 }

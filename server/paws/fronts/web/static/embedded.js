@@ -2,6 +2,7 @@
 import { el, fill } from "./dom.js";
 import { connect, request } from "./host.js";
 import { RunView } from "./run.js";
+import { followTrial } from "./trial.js";
 import { filesOf } from "./values.js";
 
 const main = document.querySelector("main");
@@ -34,6 +35,14 @@ function sourceFor(run_id) {
     for (const [path, url] of thumbnailsIn(result)) thumbnails.set(path, url);
     return dataOf(result);
   }
+  async function effects(id) {
+    const all = [];
+    for (;;) {
+      const { effects: page, effects_total } = await call("get_status", { run_id: id, after_effect: all.length });
+      all.push(...page);
+      if (!page.length || all.length >= effects_total) return all;
+    }
+  }
   return {
     isHuman: false,
     pollMs: (state) => (state === "waiting" ? 5000 : 1500),
@@ -45,15 +54,16 @@ function sourceFor(run_id) {
     events: async (seqs) => seqs.map((seq) => seen.get(seq)),
     answer: (ids, answer) => call("approve", { run_id, question_id: ids.join(","), ...answer, wait_seconds: 0 }),
     cancel: () => call("cancel_workflow", { run_id }),
-    async redo(address) {
-      return (
-        await call("run_workflow", {
-          from_run: run_id,
-          redo: [address],
-          request_id: `app ${visit} ${address}`,
-          wait_seconds: 0,
-        })
-      ).run_id;
+    effects,
+    async rerun(redo) {
+      const request = { from_run: run_id, redo, request_id: `app ${visit} ${redo}`, wait_seconds: 0 };
+      return (await call("run_workflow", request)).run_id;
+    },
+    async tryRedo(address, signal) {
+      const request = { from_run: run_id, redo: [address], dry_run: true, wait_seconds: 0 };
+      const trial = { run_id: (await call("run_workflow", request)).run_id };
+      const [status, cancel] = ["get_status", "cancel_workflow"].map((tool) => () => call(tool, trial));
+      return followTrial({ status, effects, cancel }, signal);
     },
     open: showRun,
     fileUrl: (path) => thumbnails.get(path),

@@ -1,6 +1,8 @@
 // Whole events in words: a step's attempts, verdicts and answers, and the planner's drafts.
 import { showAol } from "./aol.js";
+import { ANSWERED, messageOf, showDetails, showDiagnostics } from "./question-text.js";
 import { el, folded } from "./dom.js";
+import { isSame } from "./json.js";
 import { kindOf, showFields, showFile, showText, showValue } from "./values.js";
 
 const CHANNELS = {
@@ -16,7 +18,7 @@ function output({ value, files: made = [], spilled }, files) {
   if (value === undefined) return spilled?.value && el("span.quiet", `The output is large: see ${spilled.value.path}`);
   const named = JSON.stringify(value);
   const others = made.filter(({ path, sha256 }) => sha256 && kindOf(path) && !named.includes(path.split("/").at(-1)));
-  return [showValue(value, files), others.slice(0, 8).map(({ path }) => showFile(path, files))];
+  return [showValue(value, files, 0, "output"), others.slice(0, 8).map(({ path }) => showFile(path, files))];
 }
 
 function verdict({ criterion, aspect, path, value, detail, error }) {
@@ -35,31 +37,30 @@ function verdict({ criterion, aspect, path, value, detail, error }) {
   ];
 }
 
-export function showDiagnostics(diagnostics = []) {
-  const show = ({ line, severity, message, hint }) => el("li", `Line ${line}, ${severity}: ${message} ${hint ?? ""}`);
-  return diagnostics.length > 0 && el("ul.diagnostics", diagnostics.filter((each) => each.message).map(show));
-}
-
 /** Each gives [state, headline, body], or nothing for an event that is only bookkeeping. */
 const TELLERS = {
   ACTION_START: (p) => ["pending", [`Attempt ${p.attempt}: `, el("code", p.tool)], showFields(p.arguments ?? {})],
+  UNSENT: (p, files) => ["unsent", ["Not sent: ", el("code", p.tool)], showFields(p.arguments ?? {}, files)],
   SUB_PLAN_START: (p) => ["pending", [`Attempt ${p.attempt}: `, el("code", p.plan)], showFields(p.arguments ?? {})],
   OBSERVATION: (p, files) => ["pending", "Output", output(p, files)],
   FACT: verdict,
-  SUCCESS: (p, files, seen) => [
-    "done",
-    p.reused ? "Reused from earlier work" : p.checks ? "Done, and checked" : "Done",
-    !(seen && JSON.stringify(seen.value) === JSON.stringify(p.value)) && output(p, files),
-  ],
+  SUCCESS: (p, files, seen) =>
+    p.unsent
+      ? ["unsent", "The dry run went past this"]
+      : [
+          "done",
+          p.reused ? "Reused from earlier work" : p.checks ? "Done, and checked" : "Done",
+          !(seen && isSame(seen.value, p.value)) && output(p, files),
+        ],
   FAILURE: (p) => ["failed", FAILURES[p.kind] ?? "The call failed", showText(p.message ?? "")],
   IN_DOUBT: (p) => ["failed", "Its outcome is unknown", showText(p.message ?? "")],
   SKIPPED: (p, files) => ["skipped", "Skipped", p.value != null && showValue(p.value, files)],
   TIMER_SET: (p) => ["pending", `Waits until ${new Date(p.until * 1000).toLocaleString()}`],
-  QUESTION: (p) => ["asking", `Question ${p.question_id}`, showText(p.message ?? "")],
+  QUESTION: (p, files) => ["asking", `Question ${p.question_id}`, [showText(messageOf(p)), showDetails(p, files)]],
   QUESTION_WITHDRAWN: (p) => ["stopped", `Question ${p.question_id} was withdrawn`],
   ANSWER: ({ decision, channel, value, feedback }) => [
     "pending",
-    `Answered ${CHANNELS[channel] ?? channel}: ${decision}`,
+    `Answered ${CHANNELS[channel] ?? channel}: ${ANSWERED[decision] ?? decision}`,
     [value != null && showValue(value), feedback && showText(feedback)],
   ],
   PLAN_STOPPED: (p) => [p.error ? "failed" : "done", "The plan stops here", p.error && showText(p.error.message)],

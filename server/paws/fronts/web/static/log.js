@@ -10,9 +10,17 @@ const STATE_AFTER = {
   IN_DOUBT: "failed",
   QUESTION: "asking",
 };
+const ENDS_THE_RUN = new Set(["RUN_SUCCEEDED", "RUN_FAILED", "RUN_CANCELLED"]);
+const UNDO = /^undo:(.+?)(#\d+)?$/;
 const UNSHOWN = new Set(["PROGRESS", "INHERITED", "FILES_NOTED", "TOKENS_USED"]);
 const OF_THE_PLANNER = new Set(["PLANNER_PROMPT", "PLANNER_DRAFT", "REPLAN_STARTED"]);
-const ENDS_ALL_STEPS = new Set(["RUN_ENDING", "RUN_SUCCEEDED", "RUN_FAILED", "RUN_CANCELLED", "PLAN_REVISED"]);
+const ENDS_ALL_STEPS = new Set([...ENDS_THE_RUN, "RUN_ENDING", "PLAN_REVISED"]);
+
+function stateAfter(type, { error, reused, unsent }) {
+  if (type === "PLAN_STOPPED") return error ? "failed" : "done";
+  if (type === "SUCCESS" && (reused || unsent)) return reused ? "reused" : "unsent";
+  return STATE_AFTER[type];
+}
 
 /** `4#2/3.1[7]` is a round of the step `4/3.1`. */
 export function keyOf(address) {
@@ -35,9 +43,9 @@ class Version {
   changed = new Set();
   latestKey = "";
 
-  constructor({ plan, outline }) {
+  constructor({ plan, outline, inputs, defaults = [] }) {
     this.aol = plan?.aol ?? "";
-    this.outline = outline;
+    Object.assign(this, { outline, inputs: inputs ?? plan?.inputs ?? {}, defaults });
   }
 
   record(address) {
@@ -45,9 +53,11 @@ class Version {
     return this.records.get(address);
   }
 
-  move(record, state) {
+  move(record, state, time) {
     if (!this.groups.has(record.key)) this.groups.set(record.key, { records: [], counts: {} });
-    const { records, counts } = this.groups.get(record.key);
+    const group = this.groups.get(record.key);
+    const { records, counts } = group;
+    if (time) for (const each of [record, group]) Object.assign(each, { started: each.started ?? time, latest: time });
     if (record.state) counts[record.state] -= 1;
     else insertInOrder(records, record);
     counts[state] = (counts[state] ?? 0) + 1;
@@ -62,6 +72,8 @@ export class Log {
   versions = [new Version({})];
   planning = [];
   origin = {};
+  started = null;
+  ended = null;
   last = 0;
   #asked = new Map();
 
@@ -76,23 +88,34 @@ export class Log {
     }
   }
 
-  #read({ seq, type, step, payload }) {
+  #read(event) {
+    const { seq, time, type, step, payload } = event;
     if (ENDS_ALL_STEPS.has(type) || type === "RUN_RELEASED") this.#interrupt(type);
-    if (type === "STATE_ZERO") this.origin = payload;
+    if (ENDS_THE_RUN.has(type)) this.ended = time;
+    if (type === "STATE_ZERO") Object.assign(this, { origin: payload, started: time });
     if (type === "STATE_ZERO" || type === "PLAN_READY") this.versions = [new Version(payload)];
     else if (type === "PLAN_REVISED") this.versions.push(new Version(payload));
     else if (OF_THE_PLANNER.has(type)) this.planning.push(seq);
     else if (type === "ANSWER" || type === "QUESTION_WITHDRAWN") this.#answered(seq, payload);
-    else if (step && !UNSHOWN.has(type)) this.#atStep(this.current.record(step), seq, type, payload);
+    else if (step && !UNSHOWN.has(type)) this.#atStep(this.current.record(step), event);
   }
 
-  #atStep(record, seq, type, payload) {
-    const state = type === "PLAN_STOPPED" ? (payload.error ? "failed" : "done") : STATE_AFTER[type];
+  #atStep(record, { seq, time, type, payload }) {
+    const state = stateAfter(type, payload) ?? record.state;
     record.seqs.push(seq);
-    for (const name of ["attempt", "description", "reused"]) record[name] = payload[name] ?? record[name];
+    for (const name of ["attempt", "description"]) record[name] = payload[name] ?? record[name];
     if (payload.files?.length) Object.assign(record, { files: payload.files, filesSeq: seq });
     if (type === "QUESTION") this.#asked.set(payload.question_id, record);
-    if (state ?? record.state) this.current.move(record, state ?? record.state);
+    if (state) this.current.move(record, state, time);
+    if (state === "done" && UNDO.test(record.address)) this.#undone(record.address.match(UNDO)[1]);
+  }
+
+  /** A revision may have reused the step, or left it out, so every version that has it is told. */
+  #undone(address) {
+    for (const version of this.versions) {
+      const record = version.records.get(address);
+      if (record?.state === "done" || record?.state === "reused") version.move(record, "undone");
+    }
   }
 
   #answered(seq, { question_id }) {

@@ -4,6 +4,9 @@ import { el, folded } from "./dom.js";
 import { keyOf } from "./log.js";
 import { StepView } from "./step.js";
 
+const OF_THE_PLAN = "As the plan is written. The inputs that this run really has are at the top of the page.";
+const OF_A_SUB_PLAN = "As the sub-plan is written. Open the step that runs it for the inputs that it was really given.";
+
 export class PlanView {
   #steps = new Map();
   #blocksAround = new Map();
@@ -71,7 +74,7 @@ export class PlanView {
       header &&
         el(
           "div.header",
-          folded("Rights and inputs", () => showAol(header)),
+          folded("Rights and defaults", () => [el("p.help", path ? OF_A_SUB_PLAN : OF_THE_PLAN), showAol(header)]),
         ),
       list,
     );

@@ -1,87 +1,66 @@
 // Open questions. A card stays as it is while its question is open, so that nothing typed into it is lost.
-import { showAol } from "./aol.js";
 import { acting, confirming, problemLine } from "./controls.js";
-import { formFor, wordsFor } from "./decisions.js";
-import { arrange, counted, el, fill, folded, refill } from "./dom.js";
-import { showDiagnostics } from "./events.js";
-import { showFields, showText } from "./values.js";
-
-const HEADINGS = {
-  approval: "Approval needed",
-  input: "An answer is needed",
-  escalation: "A step needs help",
-  in_doubt: "Did this call happen?",
-  plan: "A plan is needed",
-  limit: "A limit is reached",
-};
-const SAID_IN_THE_MESSAGE = [
-  "line",
-  "attempt",
-  "code",
-  "error",
-  "tool",
-  "reasons",
-  "subject",
-  "schema",
-  "draft",
-  "unit",
-  "limit",
-  "used",
-];
-
-function about({ show, arguments: given, aol, brief, diagnostics, ...others }, files) {
-  const rest = Object.fromEntries(Object.entries(others).filter(([name]) => !SAID_IN_THE_MESSAGE.includes(name)));
-  return [
-    [show, rest].map((fields) => Object.keys(fields ?? {}).length > 0 && showFields(fields, files)),
-    Object.keys(given ?? {}).length > 0 && [el("h3", "Arguments"), showFields(given, files)],
-    aol && showAol(aol),
-    showDiagnostics(diagnostics),
-    brief && folded("The brief: the language and the tools", () => showText(brief)),
-  ];
-}
+import { answerForm, formFor, usualDecision } from "./decisions.js";
+import { arrange, counted, el, fill, refill } from "./dom.js";
+import { Draft } from "./drafts.js";
+import { headingOf, messageOf, showDetails, wordsFor } from "./question-text.js";
 
 function controls(question, run) {
-  const problem = problemLine();
-  const form = el("div.form");
-  const send = (decision, more) => run.answer([question.question_id], { decision, ...more });
-  const submit = (words, decision, fields) =>
-    acting("button.primary", words, problem, () => send(decision, fields.read()));
-  // Where there is one thing to do besides rejecting, its fields are open from the start.
-  const [first, ...others] = question.options;
-  const leading = others.length === 1 && formFor(question, first)?.(run.currentPlan());
+  const draft = new Draft(run.status.run_id, question.question_id);
+  const [problem, form] = [problemLine(), el("div.form")];
+  const usual = usualDecision(question);
+  const leading = question.options.includes(usual) && usual === "answer" && answerForm(question, draft);
+  const [forms, unfolding] = [new Map(), new Map()];
+
+  function sender(selector, words, decision, fields) {
+    return acting(selector, words, problem, async () => {
+      await run.answer([question.question_id], { decision, ...fields?.read?.() });
+      draft.discard();
+    });
+  }
+
+  async function build(decision) {
+    const fields = await formFor(question, decision)(question, draft, run);
+    const send = sender(
+      fields.isWeighty ? "button.weighty" : "button.primary",
+      fields.send ?? "Send",
+      decision,
+      fields,
+    );
+    const nodes = [fields.nodes, el("div", send)];
+    // A form keeps what was typed into it. A warning is made afresh, since the run may have gone on.
+    if (fields.read) forms.set(decision, nodes);
+    return nodes;
+  }
+
+  async function unfold(decision) {
+    for (const [each, button] of unfolding) button.ariaExpanded = String(each === decision);
+    draft.set("unfolded", decision);
+    fill(form);
+    const nodes = decision && (forms.get(decision) ?? (await build(decision)));
+    if (draft.get("unfolded") === decision) fill(form, nodes).dataset.decision = decision;
+  }
 
   const buttons = question.options.map((decision) => {
     const words = wordsFor(question, decision);
-    const makeFields = formFor(question, decision);
-    const selector = decision === first && decision !== "reject" ? "button.primary" : "button";
-    if (!makeFields) return acting(selector, words, problem, () => send(decision));
-    if (leading && decision === first) return submit(words, decision, leading);
-    let nodes;
-    const button = el(selector, { "aria-expanded": "false" }, words);
-    button.addEventListener("click", () => {
-      const fields = nodes ? null : makeFields(run.currentPlan());
-      nodes ??= [
-        fields.nodes,
-        el("div", submit(decision === "reject" ? "Reject and cancel the run" : "Send", decision, fields)),
-      ];
-      unfold(button, nodes);
+    if (decision === usual) return sender("button.primary", words, decision, leading || null);
+    if (!formFor(question, decision)) return sender("button", words, decision);
+    const button = acting("button", words, problem, async () => {
+      await unfold(button.ariaExpanded === "true" ? null : decision);
+      form.querySelector("textarea, input, select")?.focus();
+      form.scrollIntoView({ block: "nearest" });
     });
+    button.ariaExpanded = "false";
+    unfolding.set(decision, button);
     return button;
   });
-
-  function unfold(chosen, nodes) {
-    const opening = chosen.ariaExpanded === "false";
-    for (const button of buttons) if (button.ariaExpanded) button.ariaExpanded = String(opening && button === chosen);
-    fill(form, opening && nodes)
-      .querySelector("textarea, input, select")
-      ?.focus();
-    fill(problem);
-  }
-  return [leading && el("div.form", leading.nodes), el("div.buttons", buttons), form, problem];
+  if (unfolding.has(draft.get("unfolded")))
+    unfold(draft.get("unfolded")).catch((error) => fill(problem, error.message));
+  return [leading && el("div.form", leading.nodes), el("div.buttons.decisions", buttons), form, problem];
 }
 
 function card(question, run, status) {
-  const { question_id: id, kind, step, message, details, human_only } = question;
+  const { question_id: id, step, human_only } = question;
   const forAPerson = human_only && !run.source.isHuman;
   const where = [step && !step.includes("+") && `Step ${step}`, id].filter(Boolean).join(" · ");
   const elsewhere = el(
@@ -94,14 +73,18 @@ function card(question, run, status) {
   );
   return el(
     "article.question",
-    { "data-question": id, tabindex: -1, "aria-label": `${HEADINGS[kind]}: ${where}` },
-    el("div.headline", el("h2", HEADINGS[kind]), el("span.quiet", where)),
-    el("p.message.text", message),
-    about(details, run.filesAt(status.last_event)),
-    status.cut?.some(({ what }) => what === `details of ${id}`) &&
-      el("p.problem", "Only part of this fits here. The page, `paws ui`, shows all of it."),
-    forAPerson && elsewhere,
-    controls(forAPerson ? { ...question, options: ["reject"] } : question, run),
+    { "data-question": id, tabindex: -1, "aria-label": `${headingOf(question)}: ${where}` },
+    el("div.headline", el("h2", headingOf(question)), el("span.quiet", where)),
+    el("p.message.text", messageOf(question)),
+    // The buttons stay in view only within this part, so that they never cover the question itself.
+    el(
+      "div.form",
+      showDetails(question, run.filesAt(status.last_event)),
+      status.cut?.some(({ what }) => what === `details of ${id}`) &&
+        el("p.problem", "Only part of this fits here. The page, `paws ui`, shows all of it."),
+      forAPerson && elsewhere,
+      controls(forAPerson ? { ...question, options: ["reject"] } : question, run),
+    ),
   );
 }
 
@@ -125,13 +108,16 @@ export class Questions {
     arrange(this.#list, [...this.#cards.values()]);
     this.node.hidden = !questions.length;
     const approvals = questions
-      .filter((each) => each.kind === "approval" && !each.human_only)
+      .filter((each) => each.kind === "approval" && !each.human_only && !each.options.includes("skip"))
       .map((each) => each.question_id);
     const unshown = open_questions - questions.length;
     refill(this.#footer, [approvals, unshown], () => [
       approvals.length > 1 &&
-        confirming(`Approve all ${approvals.length}`, `This approves ${approvals.join(", ")}.`, "Approve them", () =>
-          this.run.answer(approvals, { decision: "approve" }),
+        confirming(
+          `Approve all ${approvals.length}`,
+          () => el("p", `This approves ${approvals.join(", ")}.`),
+          "Approve them",
+          () => this.run.answer(approvals, { decision: "approve" }),
         ),
       unshown > 0 && el("span.quiet", `${counted(unshown, "more question")} will follow these.`),
     ]);

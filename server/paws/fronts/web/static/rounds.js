@@ -10,14 +10,13 @@ export const STATE_WORDS = {
   running: "running",
   asking: "waiting for an answer",
   done: "done",
+  reused: "reused",
+  unsent: "not made in a dry run",
+  undone: "undone",
   skipped: "skipped",
   failed: "failed",
   stopped: "stopped",
 };
-
-function isNotable({ state, attempt }) {
-  return state !== "done" || attempt > 1;
-}
 
 function roundOf(address) {
   return [...address.matchAll(/\[(\d+)\]|(#\d+)/g)].map((found) => found[1] ?? found[2]).join("·") || "1";
@@ -36,18 +35,20 @@ export class Rounds {
     "aria-label": "Find a round",
     oninput: () => this.#redraw(null),
   });
+  #whichAreNotable = el("span");
   #pager = el(
     "div.pager",
     this.#range,
     this.#earlier,
     this.#later,
     this.#wanted,
-    el("label", this.#onlyNotable, "Only retried or not done"),
+    el("label", this.#onlyNotable, this.#whichAreNotable),
   );
   node = el("div.rounds", this.#cells, this.#pager);
   #shown = new Map();
   #records = [];
   #chosen = null;
+  #usual = "done";
   /** null follows the newest rounds. */
   #page = null;
   #lastPage = 0;
@@ -56,14 +57,17 @@ export class Rounds {
     Object.assign(this, { source, choose });
   }
 
-  show(records, chosen) {
+  show({ records, counts }, chosen) {
     this.#records = records;
+    this.#usual = counts.reused ? "reused" : "done";
+    fill(this.#whichAreNotable, counts.reused ? "Only those not reused" : "Only retried or not done");
     this.#chosen = chosen;
     this.#redraw(this.#page);
   }
 
   #redraw(page) {
     const wanted = this.#wanted.value.trim();
+    const isNotable = ({ state, attempt }) => state !== this.#usual || attempt > 1;
     let records = this.#onlyNotable.checked ? this.#records.filter(isNotable) : this.#records;
     if (wanted) records = records.filter(({ address }) => address.includes(`[${wanted}]`));
     this.#page = page;

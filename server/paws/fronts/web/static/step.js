@@ -1,14 +1,20 @@
 // One written step: its heading and text, its rounds, and the story of the round that is open.
 import { showAol } from "./aol.js";
-import { confirming } from "./controls.js";
+import { redoButton } from "./consequences.js";
 import { counted, el, fill, refill } from "./dom.js";
 import { Timeline } from "./events.js";
 import { Rounds, STATE_WORDS } from "./rounds.js";
+import { duration } from "./times.js";
 
-const MOST_URGENT_FIRST = ["asking", "running", "failed", "stopped", "done", "skipped"];
+const MOST_URGENT_FIRST = ["asking", "running", "failed", "stopped", "undone", "unsent", "done", "reused", "skipped"];
 
 function mostUrgent(isPresent) {
   return MOST_URGENT_FIRST.find(isPresent) ?? "pending";
+}
+
+/** From its first event to its last, so with any wait for an answer. */
+function tookOf({ state, started, latest }) {
+  return ["done", "failed", "undone"].includes(state) && started !== latest && duration(started, latest);
 }
 
 export class StepView {
@@ -16,6 +22,7 @@ export class StepView {
   members = [];
   #group = { records: [], counts: {} };
   #note = el("span.note");
+  #took = el("span.took");
   #mark = el("span.mark", { role: "img", "aria-label": STATE_WORDS.pending });
   #head;
   #story;
@@ -23,19 +30,20 @@ export class StepView {
   #chosen = null;
   #report = null;
 
-  /** `run` gives `source`, `filesAt(seq)` and `redo(address)`. */
+  /** `run` gives `source` and `filesAt(seq)`. */
   constructor(key, { label, description, text, holds }, run) {
     Object.assign(this, { key, holds, run });
     const numbered = !label.includes("+");
-    const title = el("span.title", numbered && el("span.label", label), description);
+    const title = el("span.title", numbered && !key.startsWith("undo:") && el("span.label", label), description);
     this.#head = holds
-      ? el("div.head", this.#mark, title, this.#note)
+      ? el("div.head", this.#mark, title, this.#note, this.#took)
       : el(
           "button.head",
           { "aria-expanded": "false", disabled: true, onclick: () => this.#toggle() },
           this.#mark,
           title,
           this.#note,
+          this.#took,
         );
     this.body = el("div.body", text && showAol(text));
     this.node = el(
@@ -53,21 +61,20 @@ export class StepView {
     if (inRounds || this.holds) {
       if (!this.#rounds)
         this.#place((this.#rounds = new Rounds(this.run.source, (record) => this.#choose(record))).node);
-      this.#rounds.show(records, this.#chosen);
+      this.#rounds.show(group, this.#chosen);
     }
     this.#story?.timeline.extend(this.#chosen.seqs);
     if (this.holds) return;
     this.#head.disabled = false;
     this.#setState(mostUrgent((state) => counts[state]));
+    const wordsFor = (state) => (state === "done" && counts.reused ? "made anew" : STATE_WORDS[state]);
     const tally = MOST_URGENT_FIRST.filter((state) => counts[state]).map(
-      (state) => `${counts[state].toLocaleString("en")} ${STATE_WORDS[state]}`,
+      (state) => `${counts[state].toLocaleString("en")} ${wordsFor(state)}`,
     );
-    const [{ state, attempt, reused }] = records;
-    const alone = [
-      state !== "done" && STATE_WORDS[state],
-      attempt > 1 && counted(attempt, "attempt"),
-      reused && "reused",
-    ];
+    const [{ state, attempt }] = records;
+    const alone = [state !== "done" && STATE_WORDS[state], attempt > 1 && counted(attempt, "attempt")];
+    const took = tookOf({ ...group, state: this.state });
+    refill(this.#took, took, () => took);
     this.words = (inRounds ? tally : alone).filter(Boolean).join(" · ");
     this.showProgress(this.#report);
   }
@@ -82,7 +89,13 @@ export class StepView {
   /** A block logs nothing of its own, so its state is that of its steps. Between two of them it is still going. */
   sumUp(isGoing) {
     const state = mostUrgent((each) => this.members.some((member) => member.state === each));
-    this.#setState(this.#group.counts.asking ? "asking" : isGoing && state === "done" ? "running" : state);
+    this.#setState(
+      this.#group.counts.asking
+        ? "asking"
+        : isGoing && ["done", "reused", "unsent"].includes(state)
+          ? "running"
+          : state,
+    );
   }
 
   #setState(state) {
@@ -107,17 +120,11 @@ export class StepView {
     if (!this.holds) this.#head.ariaExpanded = String(Boolean(this.#chosen));
     if (this.#chosen) {
       const timeline = new Timeline(this.run.source, this.run.filesAt);
-      const consequence = "A new run makes this step again, and those that depend on it. The rest is reused.";
-      const redo = el("div.redo");
-      if (!this.key.startsWith("undo:"))
-        fill(
-          redo,
-          confirming("Redo this step", consequence, "Start the new run", () => this.run.redo(record.address)),
-        );
+      const redo = el("div.redo", !this.key.startsWith("undo:") && redoButton(this.run, record.address));
       const node = el(
         "section.story",
         { "aria-label": `Step ${record.address}` },
-        el("h3", `Step ${record.address}`),
+        el("div.headline", el("h3", `Step ${record.address}`), el("span.took", tookOf(record))),
         timeline.node,
         redo,
       );

@@ -1,42 +1,75 @@
 // Showing a value: text as text, records and lists by their parts, and the workspace's files in place.
 import { counted, el, fill, folded } from "./dom.js";
+import { asText, typeOf } from "./json.js";
+import { showMarkdown } from "./markdown.js";
+import { columnsOf, showTable } from "./table.js";
 
 const ITEMS_AT_A_TIME = 24;
+const FEW_CALLS = 5;
 const LONG_TEXT = 3000;
 const DEEPEST_OPEN = 4;
 const KINDS = {
-  picture: /\.(png|jpe?g|gif|webp|avif|bmp|svg)$/i,
+  picture: /\.(png|jpe?g|gif|webp|avif|bmp|svg|hei[cf]|tiff?)$/i,
   sound: /\.(wav|mp3|m4a|aac|ogg|opus|flac)$/i,
   film: /\.(mp4|webm|mov)$/i,
   pdf: /\.pdf$/i,
   html: /\.html?$/i,
+  markdown: /\.(md|markdown)$/i,
 };
 
 export function kindOf(path) {
   return Object.keys(KINDS).find((kind) => KINDS[kind].test(path));
 }
 
-/** With `files`, from `filesOf`, the workspace's files are shown in place. Without, they are paths like any text. */
-export function showValue(value, files, depth = 0) {
-  if (value === null || value === undefined) return el("span.quiet", "nothing");
-  if (typeof value === "string") {
+function isFile(value) {
+  return typeof value?.path === "string" && "size" in value;
+}
+
+/**
+ * With `files`, from `filesOf`, the workspace's files are shown in place. Without, they are paths like any text.
+ * `name` is what a table is downloaded as.
+ */
+export function showValue(value, files, depth = 0, name = "table") {
+  const type = typeOf(value);
+  if (type === "nothing") return el("span.quiet", "nothing");
+  if (type === "text") {
     const path = files?.within(value);
     return path && /\.\w+$/.test(path) ? showFile(path, files) : showText(value);
   }
-  if (typeof value !== "object") return el("span.text", String(value));
-  const path = typeof value.path === "string" && "size" in value && files?.within(value.path);
+  if (type !== "list" && type !== "record") return el("span.text", asText(value));
+  const path = isFile(value) && files?.within(value.path);
   if (path) return showFile(path, files, value);
   const size = Object.keys(value).length;
   if (!size) return el("span.quiet", "empty");
-  if (depth >= DEEPEST_OPEN) return folded(counted(size, "item"), () => showValue(value, files));
-  if (!Array.isArray(value)) return showFields(value, files, depth + 1);
-  const ofFiles = files?.within(String(value[0]?.path ?? (typeof value[0] === "string" && value[0])));
+  if (depth >= DEEPEST_OPEN) return folded(counted(size, "item"), () => showValue(value, files, 0, name));
+  if (type === "record") return showFields(value, files, depth + 1);
+  const [first] = value;
+  const ofFiles = (isFile(first) || typeof first === "string") && files?.within(first.path ?? first);
+  const columns = !ofFiles && columnsOf(value);
+  const showCell = (cell) => showValue(cell, files, DEEPEST_OPEN - 1);
+  if (columns) return showTable(value, columns, showCell, files?.canDownload && name);
   return inPages(el(ofFiles ? "ol.gallery" : "ol.items"), value, (item) => el("li", showValue(item, files, depth + 1)));
 }
 
 export function showFields(fields, files, depth = 0) {
-  const field = ([name, value]) => el("div", el("dt", name), el("dd", showValue(value, files, depth)));
+  const field = ([name, value]) => el("div", el("dt", name), el("dd", showValue(value, files, depth, name)));
   return inPages(el("dl.fields"), Object.entries(fields), field);
+}
+
+/** Calls that are yet to be made, as `{step, tool, arguments}`, or with an `error` where one cannot be. */
+export function showCalls(calls) {
+  const shown = (call) =>
+    el(
+      "li",
+      el("div", el("code", call.tool), " ", el("span.quiet", `step ${call.step}`)),
+      call.error
+        ? el("p.problem", call.error)
+        : Object.keys(call.arguments).length > 0 && showFields(call.arguments, null, 1),
+    );
+  const tally = new Map();
+  for (const { tool } of calls) tally.set(tool, (tally.get(tool) ?? 0) + 1);
+  const totals = [...tally].map(([tool, number]) => `${number.toLocaleString("en")} × ${tool}`).join(", ");
+  return [calls.length > FEW_CALLS && el("p.quiet", `In all: ${totals}.`), inPages(el("ol.items.calls"), calls, shown)];
 }
 
 export function showText(text) {
@@ -64,10 +97,12 @@ export function showFile(path, files, record) {
   const name =
     url && !isThumbnail ? el("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, path) : el("span", path);
   const facts = record && folded(factsOf(record), () => showFields(record));
-  const preview = url && kind && PREVIEWS[kind](url, path);
+  const saving = { href: `${url}&download`, download: path.split("/").at(-1), "aria-label": `Download ${path}` };
+  const download = url && !isThumbnail && el("a.button.small", saving, "Download");
+  const preview = url && kind && PREVIEWS[kind](url, path, files);
   // An argument may name a file that is yet to be made.
   if (preview) preview.addEventListener("error", () => preview.remove());
-  return el("figure.file", { "data-kind": preview ? kind : "other" }, preview, el("figcaption", name, facts));
+  return el("figure.file", { "data-kind": preview ? kind : "other" }, preview, el("figcaption", name, facts, download));
 }
 
 const PREVIEWS = {
@@ -77,9 +112,10 @@ const PREVIEWS = {
   pdf: (src, title) =>
     navigator.pdfViewerEnabled && el("iframe", { src: `${src}#navpanes=0&view=Fit`, title, loading: "lazy" }),
   html: (src, title) => el("iframe", { sandbox: "", src, title, loading: "lazy" }),
+  markdown: (_, path, files) => showMarkdown(path, files),
 };
 
-function factsOf({ size, width, height, duration, pages }) {
+export function factsOf({ size, width, height, duration, pages }) {
   const [amount, unit] = size >= 1e6 ? [size / 1e6, "MB"] : size >= 1e3 ? [size / 1e3, "kB"] : [size, "bytes"];
   const facts = [
     Number.isFinite(width) && Number.isFinite(height) && `${width} × ${height}`,
@@ -100,5 +136,7 @@ export function filesOf(workspace, source, version) {
       return inside ? path.slice(root.length) : null;
     },
     url: (path) => source.fileUrl(path, version),
+    markdown: (path) => source.markdown(path),
+    canDownload: source?.canDownload,
   };
 }

@@ -1,0 +1,98 @@
+// A question in a person's words: its heading, its message, what it is about, and the name of each decision.
+import { showAol } from "./aol.js";
+import { el, folded } from "./dom.js";
+import { showFields, showText } from "./values.js";
+
+const HEADINGS = {
+  approval: "Approval needed",
+  input: "An answer is needed",
+  task: "A task is waiting",
+  escalation: "A step needs help",
+  in_doubt: "Did this call happen?",
+  plan: "A plan is needed",
+  limit: "A limit is reached",
+};
+const WORDS = {
+  approve: "Approve",
+  reject: "Reject",
+  answer: "Answer",
+  retry: "Try again",
+  skip: "Skip the step",
+  replan: "Revise the plan",
+  always: "Always allow",
+};
+/** By a question's topic, or else by its kind. */
+const OTHER_WORDS = {
+  approval: { replan: "Ask for changes" },
+  escalation: { approve: "Keep the output", answer: "Give the output" },
+  in_doubt: { retry: "It did not happen: call again", answer: "It happened" },
+  plan: { replan: "Write the plan myself" },
+  limit: { approve: "Allow as much again" },
+  consent: { approve: "Allow for this run" },
+  files_changed: { retry: "Make them again", approve: "Keep them as they are" },
+};
+export const ANSWERED = {
+  approve: "approved",
+  reject: "rejected",
+  answer: "gave this",
+  retry: "try again",
+  skip: "skip it",
+  replan: "change the plan",
+  always: "always allow",
+};
+/** The engine ends these messages with directions for an agent. */
+const FOR_A_PERSON = {
+  in_doubt: [/Find out, then `retry`[^]*$/, "Look in that service to find out before you choose."],
+  plan: [
+    /Write it in AOL from the brief[^]*$/,
+    "Ask your agent to look at this run and write it, or write it yourself.",
+  ],
+};
+const DECISION = new RegExp(`\`(${Object.keys(WORDS).join("|")})\``, "g");
+const SAID_ELSEWHERE = new Set(
+  "line attempt code error tool reasons subject schema draft unit limit used read_as changes reads_feedback".split(" "),
+);
+
+function topicOf({ options, details }) {
+  return options?.includes("always") ? "consent" : details?.code;
+}
+
+export function headingOf(question) {
+  return topicOf(question) === "consent" ? "Permission needed" : (HEADINGS[question.kind] ?? "A question");
+}
+
+export function wordsFor(question, decision) {
+  return OTHER_WORDS[topicOf(question)]?.[decision] ?? OTHER_WORDS[question.kind]?.[decision] ?? WORDS[decision];
+}
+
+/** Decisions are called what their buttons are. A plan's own question, and a tool's error, stay word for word. */
+export function messageOf(question) {
+  const { kind, message = "", details } = question;
+  if (kind === "input" || kind === "task" || details?.show) return message;
+  const plain = FOR_A_PERSON[kind] ? message.replace(...FOR_A_PERSON[kind]) : message;
+  const reworded = (text) => text.replace(DECISION, (_, decision) => `“${wordsFor(question, decision)}”`);
+  return details?.error ? plain.split(details.error).map(reworded).join(details.error) : reworded(plain);
+}
+
+export function showDiagnostics(diagnostics = []) {
+  const show = ({ line, severity, message, hint }) => el("li", `Line ${line}, ${severity}: ${message} ${hint ?? ""}`);
+  return diagnostics.length > 0 && el("ul.diagnostics", diagnostics.filter((each) => each.message).map(show));
+}
+
+/** An argument of nothing is not sent. */
+export function argumentsOf({ details }) {
+  return Object.fromEntries(Object.entries(details?.arguments ?? {}).filter(([, value]) => value !== null));
+}
+
+export function showDetails(question, files) {
+  const { show, arguments: given = {}, aol, brief, diagnostics, ...others } = question.details ?? {};
+  const rest = Object.fromEntries(Object.entries(others).filter(([name]) => !SAID_ELSEWHERE.has(name)));
+  const sent = question.kind === "escalation" ? argumentsOf(question) : given;
+  return [
+    [show, rest].map((fields) => Object.keys(fields ?? {}).length > 0 && showFields(fields, files)),
+    Object.keys(sent).length > 0 && el("div.arguments", el("h3", "Arguments"), showFields(sent, files)),
+    aol && showAol(aol),
+    showDiagnostics(diagnostics),
+    brief && folded("The brief: the language and the tools", () => showText(brief)),
+  ];
+}
