@@ -47,6 +47,7 @@ async def test_the_cookie_may_look_and_not_answer(engine, stranger):
         f"runs/{run_id}/cancel",
         f"runs/{run_id}/again",
         "workflows/a",
+        "triggers/a/pause",
         "uploads?batch=abcdefgh&name=a.txt",
         "session",
     ):

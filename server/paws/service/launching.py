@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
+from paws.planner.shipped import description_of
 from paws.runtime.sources import listed
 from paws.service.core import Service
 from paws.service.run import start_run
-from paws.service.saved import describe_saved, find_saved
+from paws.service.saved import comment_on, describe_saved
 from paws.service.starting import Request, current_plan, read_plan_source, stored_inputs
+from paws.service.triggers.firing import read_workflow, workflow_file
 from paws.service.uploads import is_upload
-from paws_aol.aol_parser import parse_plan, read_plan_file
 from paws_aol.evaluate import EvaluationError, constant
 from paws_aol.expressions import Number
 from paws_aol.plan import Input, WorkflowPlan
@@ -22,7 +22,6 @@ from paws_aol.unparse import show_value
 from paws_common.text import truncate
 from paws_schemas.errors import UsageError
 from paws_schemas.events import Payload
-from paws_schemas.nearest import nearest
 
 LONGEST_DEFAULT = 200
 _KINDS = {bool: "boolean", int: "number", float: "number", str: "text", list: "list", dict: "record"}
@@ -32,16 +31,13 @@ _BASE_UNITS = {**dict.fromkeys(TIME_UNITS, "seconds"), **dict.fromkeys(SIZE_UNIT
 async def list_workflows(service: Service) -> list[Payload]:
     described = await asyncio.to_thread(describe_saved, service.home)
     return [
-        {"name": name, "title": each.title, "about": "", "shipped": False} for name, each in sorted(described.items())
+        {"name": name, "title": each.title, "about": each.about, "shipped": each.shipped}
+        for name, each in sorted(described.items())
     ]
 
 
 async def workflow_form(service: Service, name: str) -> Payload:
-    def parse() -> WorkflowPlan:
-        file = _workflow_file(service, name)
-        return parse_plan(read_plan_source(file), lambda relative: read_plan_file(file.parent / relative))
-
-    plan = await asyncio.to_thread(parse)
+    plan = await read_workflow(service.home, name)
     return _form(plan, plan.title or name, {})
 
 
@@ -54,7 +50,7 @@ async def again_form(service: Service, run_id: str) -> Payload:
 
 
 async def start_workflow(service: Service, name: str, request: Request) -> str:
-    file = _workflow_file(service, name)
+    file = workflow_file(service.home, name)
     uploads = _uploads(service, request.inputs)
     return await start_run(service, replace(request, aol=read_plan_source(file), file=file, trusted=uploads))
 
@@ -65,14 +61,6 @@ async def start_again(service: Service, run_id: str, request: Request) -> str:
     return await start_run(service, replace(request, again=run_id, trusted=trusted))
 
 
-def _workflow_file(service: Service, name: str) -> Path:
-    files = find_saved(service.home)
-    if name not in files:
-        hint = nearest(name, list(files)) or f"Saved workflows lie in {service.home.workflows}."
-        raise UsageError("unknown_workflow", f"There is no workflow {name[:100]!r}.", hint)
-    return files[name]
-
-
 def _uploads(service: Service, inputs: Mapping[str, Any]) -> list[str]:
     """To upload a file is to allow it. A path that was only typed is asked about like any other."""
     texts = (each for value in inputs.values() if isinstance(value, str | list) for each in listed(value))
@@ -80,12 +68,12 @@ def _uploads(service: Service, inputs: Mapping[str, Any]) -> list[str]:
 
 
 def _form(plan: WorkflowPlan, title: str, given: Mapping[str, Any]) -> Payload:
-    inputs = [_field(each, given.get(each.name)) for each in plan.inputs]
-    return {"title": title, "about": "", "aol": plan.text, "inputs": inputs}
+    inputs = [_field(each, given.get(each.name), comment_on(plan, each)) for each in plan.inputs]
+    return {"title": title, "about": description_of(plan.text), "aol": plan.text, "inputs": inputs}
 
 
-def _field(declared: Input, given: Any) -> Payload:
-    default, notes = None, []
+def _field(declared: Input, given: Any, comment: str) -> Payload:
+    default, notes = None, [comment] if comment else []
     if declared.default is not None:
         with suppress(EvaluationError):
             default = constant(declared.default)

@@ -22,7 +22,7 @@ from paws.version import VERSION
 from paws_schemas.errors import PawsError
 
 if TYPE_CHECKING:
-    from paws_aol.plan import Input
+    from paws_aol.plan import Input, WorkflowPlan
 
 logger = logging.getLogger(__name__)
 
@@ -48,6 +48,8 @@ class Saved:
     properties: dict[str, Any]
     required: list[str]
     shipped: bool
+    about: str
+    """The comments at the top of the plan."""
 
 
 def find_saved(home: Home, taken: Collection[str] = ()) -> dict[str, Path]:
@@ -127,8 +129,7 @@ def _describe(file: Path) -> Saved | None:
 
     try:
         plan = parse_plan(read_plan_file(file), lambda relative: read_plan_file(file.parent / relative))
-        lines = plan.text.split("\n")
-        properties = {each.name: _property(each, _COMMENT.match(lines[each.line - 1])) for each in plan.inputs}
+        properties = {each.name: _property(each, comment_on(plan, each)) for each in plan.inputs}
     except (PawsError, OSError):
         _warn_once(file, _stamp(file))
         return None
@@ -140,7 +141,14 @@ def _describe(file: Path) -> Saved | None:
     else:
         description = f"{told} Its steps: {steps}." if steps else told
     required = [each.name for each in plan.inputs if each.default is None]
-    return Saved(wire_safe(title), wire_safe(description), wire_safe(properties), required, file in shipped_plans())
+    shipped = file in shipped_plans()
+    return Saved(wire_safe(title), wire_safe(description), wire_safe(properties), required, shipped, wire_safe(about))
+
+
+def comment_on(plan: "WorkflowPlan", declared: "Input") -> str:
+    """What the end of an input's line says of it."""
+    comment = _COMMENT.match(plan.text.split("\n", declared.line)[declared.line - 1])
+    return comment[1].strip() if comment else ""
 
 
 @lru_cache(maxsize=256)
@@ -148,7 +156,7 @@ def _warn_once(file: Path, stamp: str) -> None:
     logger.warning("The saved workflow %s is left out of the tools. `paws check` on that file says why.", file)
 
 
-def _property(declared: "Input", comment: re.Match[str] | None) -> dict[str, Any]:
+def _property(declared: "Input", comment: str) -> dict[str, Any]:
     from paws_aol.evaluate import EvaluationError, constant
     from paws_aol.unparse import show_value
     from paws_common.text import truncate
@@ -159,7 +167,7 @@ def _property(declared: "Input", comment: re.Match[str] | None) -> dict[str, Any
         with suppress(EvaluationError):
             default = constant(declared.default)
     if comment:
-        usual = f"{comment[1].strip()[:_DEFAULT_CHARACTERS]} {usual}"
+        usual = f"{comment[:_DEFAULT_CHARACTERS]} {usual}"
     if declared.kind == "date":
         usual = f"An ISO date. {usual}"
     kind = _JSON_NAMES.get(declared.kind, declared.kind) if declared.kind else _TYPES.get(type(default))

@@ -24,8 +24,8 @@ def is_stalled(service: Service, run: RunRow) -> bool:
 
 async def find_runs(service: Service, wanted: RunFilter, limit: int) -> Payload:
     found = await service.store.db.call(search_runs, wanted, limit)
-    ended = sum(each.run.view.ended for each in found)
-    return {"runs": [_row(service, each) for each in found], "more": ended >= limit}
+    limited = sum(not (each.run.view.due or each.open_questions) for each in found)
+    return {"runs": [_row(service, each) for each in found], "more": limited >= limit}
 
 
 async def titles(service: Service) -> list[str]:
@@ -39,6 +39,7 @@ def _row(service: Service, found: Found) -> Payload:
         "title": view.title,
         "state": view.state,
         "stalled": is_stalled(service, run),
+        "queued": view.queued,
         "progress": progress_of(view).as_json(),
         "open_questions": found.open_questions,
         "question": found.question

@@ -11,12 +11,13 @@ from paws_schemas.events import Payload
 
 _LISTED = "kind = 'run' AND NOT pruning"
 _FIRST_EVENT = f"(SELECT payload FROM events WHERE events.id = (runs.id << {SEQ_BITS}) + 1)"
+_STATE = "json_extract(view, '$.state')"
 _ASKING = "id IN (SELECT run FROM questions WHERE open)"
 _GIVEN = f"json_extract({_FIRST_EVENT}, '$.inputs', '$.prompt', '$.resources', '$.trigger')"
 _TEXTS = f"json_array(run_id, json_extract(view, '$.title'), json_extract(view, '$.error.message'), json({_GIVEN}))"
 _CONDITIONS = {
     # A run with an open question is waiting for somebody, even while its other branches go on.
-    "state": f"CASE ? WHEN 'waiting' THEN {_ASKING} WHEN 'running' THEN due ELSE json_extract(view, '$.state') = ? END",
+    "state": f"CASE ? WHEN 'waiting' THEN {_ASKING} ELSE replace({_STATE}, 'planning', 'running') = ? END",
     "title": "json_extract(view, '$.title') = ?",
     "since": "created >= ?",
     "until": "created < ?",

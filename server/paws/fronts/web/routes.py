@@ -16,6 +16,7 @@ from paws.fronts.web.files import confined, file_reply
 from paws.fronts.web.markdown import markdown_tree
 from paws.service import approve, cancel, launching, run, searching, starting, status, uploads, watching
 from paws.service.core import PAGE, Service
+from paws.service.triggers import manage
 from paws.service.truncation import wire_safe
 from paws_schemas.diagnostics import PlanError
 from paws_schemas.errors import PawsError, UsageError
@@ -169,6 +170,18 @@ async def _start_again(service: Service, request: Request, run_id: str) -> Any:
     return {"run_id": await launching.start_again(service, run_id, wanted)}
 
 
+async def _triggers(service: Service) -> Any:
+    return (await manage.list_triggers(service)).as_json()
+
+
+async def _pause_trigger(service: Service, request: Request, name: str) -> Any:
+    return (await manage.pause_trigger(service, name)).as_json()
+
+
+async def _resume_trigger(service: Service, request: Request, name: str) -> Any:
+    return (await manage.resume_trigger(service, name)).as_json()
+
+
 async def _upload(service: Service, request: Request) -> Any:
     given = _read(_Uploading, {**request.query_params, "content_length": request.headers.get("content-length")})
     try:
@@ -237,6 +250,9 @@ ROUTER = Router(
         _lookup("workflows/{name}", launching.workflow_form),
         _api("workflows/{name}", _start, "POST"),
         _api("uploads", _upload, "POST"),
+        _lookup("triggers", _triggers),
+        _api("triggers/{name}/pause", _pause_trigger, "POST"),
+        _api("triggers/{name}/resume", _resume_trigger, "POST"),
     ],
     redirect_slashes=False,
 )

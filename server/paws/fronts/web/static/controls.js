@@ -13,8 +13,9 @@ const RUN_STATES = {
 };
 
 /** From a status or a row of the list, gives [look, words]. */
-function standingOf({ state, stalled, dry_run }) {
+function standingOf({ state, stalled, queued, dry_run }) {
   if (stalled) return ["stopped", "Interrupted"];
+  if (queued) return ["stopped", "Queued"];
   return dry_run && state === "succeeded" ? ["unsent", "Dry run ended"] : RUN_STATES[state];
 }
 

@@ -94,7 +94,7 @@ export function formFor({ kind, details }, decision) {
 }
 
 /** The one decision to stand out: only what the plan itself asks for. Nothing that repeats, spends or allows does. */
-export function usualDecision({ kind, details }) {
+export function usualDecision({ kind, details, human_only }) {
   if (kind === "input" || kind === "task") return "answer";
-  return kind === "approval" && details.show ? "approve" : null;
+  return kind === "approval" && details.show && !human_only ? "approve" : null;
 }

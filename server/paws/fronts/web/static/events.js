@@ -60,7 +60,9 @@ const TELLERS = {
   QUESTION_WITHDRAWN: (p) => ["stopped", `Question ${p.question_id} was withdrawn`],
   ANSWER: ({ decision, channel, value, feedback }) => [
     "pending",
-    `Answered ${CHANNELS[channel] ?? channel}: ${ANSWERED[decision] ?? decision}`,
+    decision === "timeout"
+      ? "No answer came in time"
+      : `Answered ${CHANNELS[channel] ?? channel}: ${ANSWERED[decision] ?? decision}`,
     [value != null && showValue(value), feedback && showText(feedback)],
   ],
   PLAN_STOPPED: (p) => [p.error ? "failed" : "done", "The plan stops here", p.error && showText(p.error.message)],

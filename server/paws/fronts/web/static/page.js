@@ -5,6 +5,7 @@ import { runList } from "./run-list.js";
 import { RunView } from "./run.js";
 import { signIn } from "./session.js";
 import { againForm, startForm, workflowList } from "./start.js";
+import { triggerList } from "./trigger-list.js";
 
 const main = document.querySelector("main");
 let leaving = new AbortController();
@@ -23,6 +24,7 @@ function viewAt(place, signal) {
   if (place.get("run")) return [null, showRun(place.get("run"), place.get("question"), signal)];
   if (place.get("again")) return [null, againForm(place.get("again"))];
   if (place.has("start")) return ["#start", place.get("start") ? startForm(place.get("start")) : workflowList()];
+  if (place.has("triggers")) return ["#triggers", triggerList(signal)];
   return ["#", runList(place, signal)];
 }
 

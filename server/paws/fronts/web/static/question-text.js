@@ -50,7 +50,9 @@ const FOR_A_PERSON = {
 };
 const DECISION = new RegExp(`\`(${Object.keys(WORDS).join("|")})\``, "g");
 const SAID_ELSEWHERE = new Set(
-  "line attempt code error tool reasons subject schema draft unit limit used read_as changes reads_feedback".split(" "),
+  "line attempt code error tool reasons subject schema draft unit limit used read_as expires changes reads_feedback".split(
+    " ",
+  ),
 );
 
 function topicOf({ options, details }) {

@@ -4,6 +4,7 @@ import { answerForm, formFor, usualDecision } from "./decisions.js";
 import { arrange, counted, el, fill, refill } from "./dom.js";
 import { Draft } from "./drafts.js";
 import { headingOf, messageOf, showDetails, wordsFor } from "./question-text.js";
+import { moment } from "./times.js";
 
 function controls(question, run) {
   const draft = new Draft(run.status.run_id, question.question_id);
@@ -76,6 +77,8 @@ function card(question, run, status) {
     { "data-question": id, tabindex: -1, "aria-label": `${headingOf(question)}: ${where}` },
     el("div.headline", el("h2", headingOf(question)), el("span.quiet", where)),
     el("p.message.text", messageOf(question)),
+    question.details.expires &&
+      el("p.help", "It waits until ", moment(question.details.expires), ". No answer never counts as a yes."),
     // The buttons stay in view only within this part, so that they never cover the question itself.
     el(
       "div.form",

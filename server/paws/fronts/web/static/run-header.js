@@ -37,7 +37,7 @@ export class RunHeader {
   show(status, log) {
     const { state, progress, open_questions, stalled, warnings } = status;
     refill(this.title, status.title, () => status.title);
-    refill(this.#state, [state, open_questions, stalled], () => [
+    refill(this.#state, [state, open_questions, stalled, status.queued], () => [
       badge(status),
       open_questions > 0 && el("span", counted(open_questions, "question")),
     ]);
@@ -73,7 +73,12 @@ export class RunHeader {
   #originOf({ prompt, from_run, redo, trigger }) {
     return [
       from_run && el("p.quiet", "Builds on ", this.#link(from_run), redo?.length > 0 && `, to redo ${redo.join(", ")}`),
-      trigger && el("p.quiet", "Started by the trigger ", el("strong", trigger)),
+      trigger &&
+        el(
+          "p.quiet",
+          "Started by the trigger ",
+          this.run.source.href ? el("a", { href: "#triggers" }, trigger) : trigger,
+        ),
       prompt && el("blockquote.text", prompt),
     ];
   }

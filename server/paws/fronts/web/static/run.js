@@ -60,7 +60,9 @@ export class RunView {
     const { status, events, stalled } = await this.source.news(this.#log.last);
     if (this.signal.aborted) return Infinity;
     this.#log.add(events);
-    this.status = { ...(status ?? this.status), stalled };
+    const latest = status ?? this.status;
+    // A run that is queued behind others of its trigger is active at no step.
+    this.status = { ...latest, stalled, queued: latest.active.some(({ step }) => !step) };
     this.#header.show(this.status, this.#log);
     if (status) this.#show(status);
     if (events.length && this.#log.last < this.status.last_event) return 0;
