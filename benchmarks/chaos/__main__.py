@@ -1,4 +1,4 @@
-"""Kills servers, workers and extensions while runs are going, and judges what came of it. See docs/guarantees.md."""
+"""Kills servers, workers, extensions and daemons in mid-run, and judges what came of it. See docs/guarantees.md."""
 
 import argparse
 import asyncio
@@ -18,6 +18,7 @@ from benchmarks.chaos.judging import calls_cut_short, judge_calls, judge_store
 from benchmarks.chaos.killing import STALL_SECONDS, Killer, draw_victims
 from benchmarks.chaos.ledger import Ledger
 from benchmarks.chaos.processes import is_running, workers_of
+from benchmarks.chaos.triggers import run_trigger_chaos
 from benchmarks.chaos.workload import Agent, configure
 
 RUNS_IN_FLIGHT = 8
@@ -69,10 +70,14 @@ async def _stop_workers(home: Path) -> None:
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.chaos", description=__doc__)
     parser.add_argument("--kills", type=int, default=1000)
+    parser.add_argument("--daemon-kills", type=int, help="under triggers; a tenth of --kills if left out")
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args(arguments)
     folder = Path(tempfile.mkdtemp(prefix="paws-chaos-")).resolve()
-    report = asyncio.run(run_chaos(folder, given.kills, given.seed))
+    report = asyncio.run(run_chaos(folder, given.kills, given.seed)) if given.kills else {"faults": {}}
+    if daemon_kills := given.kills // 10 if given.daemon_kills is None else given.daemon_kills:
+        report["triggers"] = asyncio.run(run_trigger_chaos(folder / "triggers", daemon_kills, given.seed))
+        report["faults"] |= {f"triggers: {name}": found for name, found in report["triggers"].pop("faults").items()}
     print(json.dumps(report, indent=2))
     if any(report["faults"].values()):
         print(f"The store, the ledger and the logs are kept in {folder}.", file=sys.stderr)

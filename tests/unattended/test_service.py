@@ -1,5 +1,7 @@
 """The service managers are stand-ins that note how they were called, and are the only programs on PATH."""
 
+import asyncio
+import json
 import os
 import plistlib
 import shlex
@@ -9,8 +11,10 @@ from xml.etree import ElementTree
 import pytest
 
 from paws.config.home import Home
+from paws.service import doctor
 from paws.service.install.autostart import describe_autostart, install_autostart, remove_autostart
 from paws_schemas.errors import UsageError
+from tests.support.engine import plan
 from tests.support.host import paws
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts")
@@ -83,3 +87,17 @@ def test_a_manager_that_refuses_is_quoted_and_leaves_no_file(home, monkeypatch):
     with pytest.raises(UsageError, match="No bus"):
         install_autostart(autostart)
     assert not autostart.file.exists()
+
+
+def test_the_doctor_and_the_list_say_when_no_daemon_runs_and_which_trigger_is_paused():
+    workflows = Home.locate().workflows
+    workflows.mkdir()
+    (workflows / "job.aol").write_text(plan("FINISH", ""), encoding="utf-8")
+    token = json.loads(paws("trigger", "add", "job", "--name", "a", "--webhook", "--json").stdout)["token"]
+    assert "Every 15 minutes" in paws("trigger", "add", "job", "--name", "b", "--every", "15min").stdout
+    paws("trigger", "pause", "b")
+    listed = paws("trigger", "list", "--json").stdout
+    assert (json.loads(listed)["daemon"], token in listed) == (False, False)
+    assert token.encode() not in b"".join(each.read_bytes() for each in workflows.parent.glob("paws.db*"))
+    told = [each.message for each in asyncio.run(doctor._store(Home.locate())) if each.subject == "triggers"]
+    assert told == ["b is paused. It was paused on request.", "No daemon is running, so no trigger starts a run."]

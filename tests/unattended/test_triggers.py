@@ -55,6 +55,18 @@ async def test_missed_slots_are_made_up_once_and_setting_the_clock_back_repeats_
     assert engine.tools.values() == [7] * 4
 
 
+async def test_slots_do_not_pile_up_behind_a_question(engine, clock):
+    engine.save('Step 1: Ask\nAPPROVE "Go?"')
+    await engine.add(every="1h")
+    clock.ahead = 3700
+    await engine.start_daemon()
+    await engine.trigger(lambda each: each.last_outcome == "waiting")
+    for _ in range(4):
+        clock.ahead += 3600
+        await clock.looked(engine)
+    assert (await engine.trigger()).queued == 1
+
+
 async def test_a_trigger_that_keeps_failing_pauses_and_notifies(engine, tmp_path):
     told = tmp_path / "told"
     notify = [sys.executable, "-c", f"open({str(told)!r}, 'a').write(input() + '\\n')"]

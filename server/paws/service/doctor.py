@@ -9,11 +9,13 @@ import httpx2
 
 from paws.config.home import Home
 from paws.runtime.ownership import is_alive
+from paws.runtime.presence import has_daemon
 from paws.runtime.setup import Setup
 from paws.security.sandbox.launch import available_sandbox
 from paws.security.vault import Vault
 from paws.state.reading import check_integrity, read_due
 from paws.state.state_manager import Store
+from paws.state.triggers import TriggerRow, select_triggers
 from paws_common.models.completion import ModelError, choose_model, complete
 from paws_schemas.catalog import ExtensionSpec
 from paws_schemas.config import ModelConfig, ModelRole
@@ -74,6 +76,7 @@ async def _store(home: Home) -> list[Finding]:
         try:
             verdict, runs = await store.db.call(check_integrity)
             stopped = [run.run_id for run in await store.db.call(read_due) if not is_alive(home, run.owner)]
+            triggers = await store.db.call(select_triggers)
         finally:
             await store.close()
     except PawsError as error:
@@ -88,7 +91,17 @@ async def _store(home: Home) -> list[Finding]:
     if (free := shutil.disk_usage(home.root).free) < LOW_DISK_BYTES:
         remedy = "Free some space; `paws prune` removes old runs."
         findings.append(_finding("store", "warning", f"Its disk has only {free // 1_000_000} MB free.", remedy))
-    return findings
+    return [*findings, *_triggers(home, triggers)]
+
+
+def _triggers(home: Home, triggers: list[TriggerRow]) -> Iterator[Finding]:
+    for each in triggers:
+        if each.state == "paused":
+            remedy = f"`paws trigger resume {each.spec.name}` makes it active again."
+            yield _finding("triggers", "warning", f"{each.spec.name} is paused. {each.reason}", remedy)
+    if any(each.state == "active" for each in triggers) and not has_daemon(home):
+        remedy = "`paws service install` keeps one running."
+        yield _finding("triggers", "warning", "No daemon is running, so no trigger starts a run.", remedy)
 
 
 def _vault(home: Home) -> Finding:

@@ -96,6 +96,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX firings_open ON firings (trigger, outcome) WHERE outcome IS NULL",
         "CREATE INDEX firings_by_trigger ON firings (trigger)",
+        "CREATE INDEX firings_by_time ON firings (trigger, time)",
         "CREATE INDEX firings_by_fingerprint ON firings (trigger, fingerprint)",
     ),
 )

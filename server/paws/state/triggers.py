@@ -28,8 +28,9 @@ KEPT_SECONDS = 30 * 86_400  # for a firing, unless it is a file's
 CONSENT = "consent"
 """The `key` of a firing that only asks for a person's yes to the trigger, which begins with this."""
 
-_OPEN = "firings f LEFT JOIN runs r USING (run_id) WHERE f.outcome IS NULL"
+_OPEN = "firings f INDEXED BY firings_open LEFT JOIN runs r USING (run_id) WHERE f.outcome IS NULL"
 _IS_WORK = f"f.key NOT LIKE '{CONSENT}%'"
+_STATE = "json_extract(r.view, '$.state')"
 _QUEUED = "json_extract(r.view, '$.queued')"
 _FIRST_DECISION = f"""(SELECT json_extract(e.payload, '$.decision') FROM questions q
     JOIN events e ON e.id = (q.run << {SEQ_BITS}) + q.answered WHERE q.run = r.id AND q.question_id = 'q1')"""
@@ -67,6 +68,7 @@ class Firing(NamedTuple):
 class Backlog(NamedTuple):
     unfinished: int
     queued: int
+    asking: int
 
 
 def select_triggers(db: sqlite3.Connection, where: str = "1", *parameters: object) -> list[TriggerRow]:
@@ -130,7 +132,7 @@ def find_firing(db: sqlite3.Connection, number: int, where: str, *parameters: ob
     """The newest that matches. Where its run has not been settled, the outcome is that run's state now."""
     row = db.execute(
         f"SELECT f.key, f.fingerprint, f.reach, f.cursor, f.run_id, coalesce(f.outcome, iif({_QUEUED}, 'queued', NULL),"
-        " json_extract(r.view, '$.state')), coalesce(f.error, json_extract(r.view, '$.error.message')), f.time"
+        f" {_STATE}), coalesce(f.error, json_extract(r.view, '$.error.message')), f.time"
         f" FROM firings f LEFT JOIN runs r USING (run_id) WHERE f.trigger = ? AND {where} ORDER BY f.id DESC LIMIT 1",
         (number, *parameters),
     ).fetchone()
@@ -156,11 +158,11 @@ def open_consent(db: sqlite3.Connection, number: int) -> Firing | None:
 
 def read_backlog(db: sqlite3.Connection, number: int) -> Backlog:
     found = db.execute(
-        f"SELECT count(*), total({_QUEUED}) FROM {_OPEN} AND f.trigger = ? AND {_IS_WORK}"
-        " AND json_extract(r.view, '$.state') NOT IN ('succeeded', 'failed', 'cancelled')",
-        (number,),
+        f"SELECT count(*), total({_QUEUED}), total({_STATE} = 'waiting') FROM {_OPEN} AND f.trigger = ? AND {_IS_WORK}"
+        f" AND {_STATE} NOT IN (?, ?, ?)",
+        (number, *ENDED),
     ).fetchone()
-    return Backlog(found[0], int(found[1]))
+    return Backlog(*map(int, found))
 
 
 def record_firing(
@@ -245,7 +247,7 @@ def _decided(db: sqlite3.Connection) -> list[Any]:
 
 def _finished(db: sqlite3.Connection) -> list[Any]:
     return db.execute(
-        "SELECT f.id, f.trigger, f.key, json_extract(r.view, '$.state') AS state,"
+        f"SELECT f.id, f.trigger, f.key, {_STATE} AS state,"
         f" json_extract(r.view, '$.error.message') FROM {_OPEN} AND (state IS NULL OR state IN (?, ?, ?))"
         " ORDER BY f.id",
         tuple(ENDED),
@@ -268,11 +270,9 @@ def _count_failure(db: sqlite3.Connection, number: int, error: str) -> None:
 
 def _insert(db: sqlite3.Connection, number: int, firing: Firing) -> None:
     now = time.time()
-    db.execute(
-        "DELETE FROM firings WHERE trigger = ? AND time < ? AND outcome IS NOT NULL"
-        " AND trigger IN (SELECT id FROM triggers WHERE json_extract(spec, '$.kind') != 'watch')",
-        (number, now - KEPT_SECONDS),
-    )
+    if not select_triggers(db, "id = ?", number)[0].spec.watch:
+        old = "DELETE FROM firings WHERE trigger = ? AND time < ? AND outcome IS NOT NULL"
+        db.execute(old, (number, now - KEPT_SECONDS))
     db.execute(
         f"INSERT INTO firings (trigger, {', '.join(Firing._fields)}) VALUES (?{', ?' * len(firing)})",
         (number, *firing._replace(time=now)),

@@ -113,7 +113,7 @@ class RunView(Fold):
     def _queued(self, _: Address, queued: p.Queued) -> None:
         self.parked = self.queued = True
         self.active = {
-            "": {"description": f"Queued behind the earlier runs of trigger {queued['trigger']}", "attempt": 1}
+            "queue+": {"description": f"Queued behind the earlier runs of trigger {queued['trigger']}", "attempt": 1}
         }
 
     @on(EventType.RUN_WOKEN, EventType.ANSWER, EventType.CANCEL_REQUESTED, EventType.QUESTION_WITHDRAWN)

@@ -13,6 +13,7 @@ from paws.service.triggers import deliveries
 from paws_schemas.errors import PawsError, UsageError
 
 LARGEST_BODY_BYTES = 1_000_000
+MOST_DISCARDED_BYTES = 100_000_000  # a sender that is cut off while it writes never reads the refusal
 DEEPEST_BODY = 50
 
 _STATUSES = {
@@ -75,12 +76,16 @@ async def _answer(service: Service, request: Request) -> Response:
 
 
 async def _read_body(request: Request) -> bytes:
-    body = bytearray()
+    body, size = bytearray(), 0
     async for chunk in request.stream():
-        body += chunk
-        if len(body) > LARGEST_BODY_BYTES:
-            hint = "Send a link to large material instead."
-            raise UsageError("too_large", f"The body is larger than {LARGEST_BODY_BYTES:,} bytes.", hint)
+        size += len(chunk)
+        if size <= LARGEST_BODY_BYTES:
+            body += chunk
+        elif size > MOST_DISCARDED_BYTES:
+            break
+    if size > LARGEST_BODY_BYTES:
+        hint = "Send a link to large material instead."
+        raise UsageError("too_large", f"The body is larger than {LARGEST_BODY_BYTES:,} bytes.", hint)
     return bytes(body)
 
 

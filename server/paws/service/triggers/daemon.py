@@ -49,13 +49,14 @@ class Daemon:
     def __init__(self, service: Service, address: str) -> None:
         self._service, self._db, self._address = service, service.store.db, address
         self._lock = FileLock(daemon_lock(service.home), thread_local=False)
+        self._in_charge = False
         self._following: dict[int, asyncio.Task[None]] = {}
 
     async def run(self) -> None:
         try:
             while True:
                 try:
-                    if self._lock.is_locked or await self._take_charge():
+                    if self._in_charge or await self._take_charge():
                         await self._tick()
                 except Exception as error:
                     await _rest_after(error)
@@ -64,7 +65,7 @@ class Daemon:
             for task in self._following.values():
                 task.cancel()
             await asyncio.gather(*self._following.values(), return_exceptions=True)
-            self._lock.release()
+            self._lock.release(force=True)
 
     async def _take_charge(self) -> bool:
         try:
@@ -73,6 +74,7 @@ class Daemon:
             return False
         write_file(address_file(self._service.home), self._address.encode(), durable=False)
         await self._service.revive_all()
+        self._in_charge = True
         return True
 
     async def _tick(self) -> None:

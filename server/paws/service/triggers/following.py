@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import os
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -32,7 +34,7 @@ async def follow_schedule(service: Service, number: int) -> None:
         now, slot = time.time(), schedule.slot_after(trigger.cursor)
         if trigger.cursor > now + CLOCK_CORRECTED_SECONDS:
             await db.call(triggers.move_cursor, number, now)
-        elif (left := max(slot, trigger.retry_at) - now) > 0 or await _is_full(service, trigger, MOST_UNFINISHED):
+        elif (left := max(slot, trigger.retry_at) - now) > 0 or await _is_full(service, trigger):
             await asyncio.sleep(min(left, LOOK_SECONDS) if left > 0 else SCAN_SECONDS)
             waited = True
         else:
@@ -79,15 +81,16 @@ async def _take_arrivals(service: Service, trigger: TriggerRow, folder: WatchedF
     except OSError as error:
         await _failed(service, trigger, f"The folder {folder.folder} cannot be read: {error.strerror}.", retry_at)
         return
-    # The folder is the queue, so that no run is made for a file that is gone by its turn.
-    most = 1 if trigger.spec.overlap == "queue" else MOST_UNFINISHED
     for arrival in arrivals:
         try:
             firing = await _new_firing(service, trigger, arrival)
-        except OSError:  # it has gone, or the program that writes it has it locked
-            continue
+        except OSError:
+            # On Windows, the program that writes it may have it locked. Otherwise its run reports the fault.
+            if sys.platform == "win32" or not os.path.exists(arrival.path):
+                continue
+            firing = Firing(arrival.key)
         if firing and (
-            await _is_full(service, trigger, most) or not await _fire(service, trigger, firing, retry_at, arrival.path)
+            await _is_full(service, trigger) or not await _fire(service, trigger, firing, retry_at, arrival.path)
         ):
             return
         folder.mark_taken(arrival)
@@ -126,5 +129,10 @@ async def _active(service: Service, number: int) -> TriggerRow | None:
     )
 
 
-async def _is_full(service: Service, trigger: TriggerRow, most: int) -> bool:
-    return (await service.store.db.call(triggers.read_backlog, trigger.number)).unfinished >= most
+async def _is_full(service: Service, trigger: TriggerRow) -> bool:
+    backlog = await service.store.db.call(triggers.read_backlog, trigger.number)
+    if trigger.spec.watch and trigger.spec.overlap == "queue":
+        # The folder is the queue, so that no run is made for a file that is gone by its turn.
+        return backlog.unfinished > 0
+    # A question may be open for weeks, and its answer must not set off all the runs of those weeks.
+    return backlog.unfinished >= MOST_UNFINISHED or (backlog.asking > 0 and backlog.queued > 0)

@@ -26,6 +26,7 @@ class Reach:
         ]
         powers = [f"change things through {each.extension}" for each in top.grants if each.access == "execute"]
         powers += [f"use {each.extension}" for each in top.grants]
+        powers += [f"read the resource {each.name}" for each in top.inputs if each.resource]
         for plan in plans:
             powers += [f"call {tool}" for tool in _tools_in(plan)]
             defaults = (resource_default(each) or [] for each in plan.inputs if each.resource)
