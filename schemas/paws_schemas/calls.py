@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from paws_schemas.payloads import RawReply
+
 ENGINE_FOLDER = ".paws"
 """The part of a workspace that tools leave alone."""
 
@@ -47,9 +49,10 @@ class ExecutionResult:
     """`unknown`: it was sent, and then timed out, lost its connection or got an unreadable reply."""
     value: Any = None
     error: str = ""
-    """The tool's own words, where it had any."""
+    """The tool's own words, where it had any. With `ok`: the reply is a bare error, though it is not marked as one."""
     code: str = ""
     tokens: int = 0
     retry_after: float | None = None
     needs_user: bool = False
     """No retry and no new plan can help, as when the day's quota is spent."""
+    reply: RawReply | None = None

@@ -1,5 +1,6 @@
 """`config.json`. Keys are camelCase in the file and snake_case here."""
 
+import re
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -42,6 +43,8 @@ class ServerConfig(Section):
     calls_per_minute: float | None = Field(default=None, gt=0)
     read_only_tools: list[str] | None = None
     repeatable_tools: list[str] | None = None
+    error_patterns: list[re.Pattern[str]] | None = None
+    """A reply of plain text that matches one of these is a failed call. They replace the built-in ones."""
     shared: bool = True
     remote: bool = False
 

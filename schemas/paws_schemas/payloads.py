@@ -202,12 +202,23 @@ class UndoCall(TypedDict):
     error: NotRequired[str]
 
 
+class RawReply(TypedDict, total=False):
+    """What a reply held beyond the step's value. It is left out where the value tells it all."""
+
+    value: Any  # before READ AS
+    texts: list[str]
+    structured: Literal["value", "result"]  # the structured content is the value, or {"result": value}
+    resources: list[Json]
+    files: list[Json]
+
+
 class Outcome(Base, total=False):
     """What a step gave. `key` is the fingerprint of its call, and `checks` that of the checks which it passed."""
 
     attempt: int
     tool: str
     value: Any
+    reply: RawReply
     files: list[FileEntry]
     key: str
     checks: str

@@ -10,9 +10,19 @@ from typing import TYPE_CHECKING, Any
 from paws_aol import shapes
 from paws_aol.checker.findings import Findings, clip
 from paws_aol.checker.inference import Inference, explain_mismatch, shown
-from paws_aol.checker.schemas import Json, Schema, choices_of, is_open, properties_of, required_of, types_of
+from paws_aol.checker.schemas import (
+    Json,
+    Schema,
+    choices_of,
+    defaults_of,
+    is_open,
+    needed_of,
+    properties_of,
+    required_of,
+    types_of,
+)
 from paws_aol.evaluate import NOT_KNOWN, known_value
-from paws_aol.expressions import Constant, ListOf, Node, Pair, RecordOf, Value
+from paws_aol.expressions import NULL, Constant, ListOf, Node, Pair, RecordOf, Value
 from paws_aol.plan import Increment
 from paws_aol.shapes import NOTHING, NUMBER, UNKNOWN, Shape
 from paws_aol.values import fit_to_schema
@@ -45,12 +55,13 @@ class Signature:
         self.value = value
         self.noun = noun
         self.schema = Schema(input_schema)
-        plains = self.schema.alternatives(input_schema)
+        plains = self.schema.alternatives(self.schema.root)
         self.parts: Json = {}
         for plain in plains:
             for argument, part in properties_of(plain).items():
                 self.parts[argument] = part if self.parts.get(argument, part) == part else True
-        self.required = [each for each in required_of(plains[0]) if all(each in required_of(p) for p in plains)]
+        self.required = [each for each in needed_of(plains[0]) if all(each in needed_of(p) for p in plains)]
+        self.defaults = defaults_of(plains[0]) if len(plains) == 1 else {}
         self.parts |= {
             argument: True for plain in plains for argument in required_of(plain) if argument not in self.parts
         }
@@ -63,6 +74,9 @@ class Signature:
 
     def takes(self, argument: str) -> bool:
         return self.takes_others or argument in self.parts
+
+    def takes_null(self, argument: str) -> bool:
+        return self.noun == "argument" and self.schema.allows_null(self.parts.get(argument, True))
 
     def as_sent(self, value: Any, part: Any) -> Any:
         """The value as the executor would pass it where this part of the schema applies."""
@@ -83,7 +97,9 @@ class Arguments:
 
     def check_all(self, signature: Signature, pairs: Sequence[Pair], call: Node, clause: str = "WITH") -> None:
         """These are all the arguments of a call."""
-        given = {pair.name for pair in pairs if pair.value != Constant(None)}
+        given = {
+            pair.name for pair in pairs if pair.value not in (Constant(None), NULL) or signature.takes_null(pair.name)
+        }
         missing = [name for name in signature.required if name not in given]
         for pair in pairs:
             self.check_one(signature, pair)
@@ -105,13 +121,16 @@ class Arguments:
             return
         part = signature.parts.get(change.name, True)
         if isinstance(change, Pair):
-            if self._inference.shape(change.value) != NOTHING:
+            if change.value == NULL and not signature.takes_null(change.name):
+                message = f"{place(signature, change.name)} cannot be null, so it is left out."
+                self._findings.warning(change.value, "null_left_out", message, "Remove it, or give it a value.")
+            elif self._inference.shape(change.value) != NOTHING:
                 self._check_value(signature, change.name, change.value, part)
         elif not shapes.fits(NUMBER, signature.schema.shape(part)):
             self._findings.error(
                 change,
                 "wrong_type",
-                f"{_place(signature, change.name)} is not a number, so nothing can be added to it.",
+                f"{place(signature, change.name)} is not a number, so nothing can be added to it.",
                 f"Give a new value instead: `retry with {change.name}: …`.",
             )
 
@@ -142,7 +161,7 @@ class Arguments:
         if plain is None:
             shape, wanted = self._inference.shape(value), signature.schema.shape(part)
             if not shapes.fits(shape, wanted):
-                said = explain_mismatch(value, shape, wanted, _place(signature, path), _wrap_hint(value, wanted))
+                said = explain_mismatch(value, shape, wanted, place(signature, path), _wrap_hint(value, wanted))
                 self._findings.error(value, "wrong_type", *said)
         elif isinstance(value, ListOf):
             self._check_list(signature, path, value, plain)
@@ -160,7 +179,7 @@ class Arguments:
     def _check_record(self, signature: Signature, path: str, value: RecordOf, plain: Json) -> None:
         properties = properties_of(plain)
         names_only = {
-            "required": required_of(plain),
+            "required": needed_of(plain),
             "properties": dict.fromkeys(properties, True),
             "additionalProperties": plain.get("additionalProperties") is not False or "patternProperties" in plain,
         }
@@ -171,39 +190,46 @@ class Arguments:
 
     def _check_known(self, signature: Signature, path: str, value: Value, known: Any, part: Any) -> None:
         if part is not True and (error := signature.validator.fault(known, part)):
-            path += "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in error.absolute_path)
-            cause, hint = self._explain(signature, error)
-            self._findings.error(value, "invalid_value", f"{_place(signature, path)} {cause}.", hint)
+            self._findings.error(value, "invalid_value", *explain_fault(signature, path, error, self._findings))
 
-    def _explain(self, signature: Signature, error: ValidationError) -> tuple[str, str]:
-        given = clip(_json(error.instance))
-        plain: Json = error.schema if isinstance(error.schema, dict) else {}
-        keyword = str(error.validator)
-        plains = [each for each in signature.schema.alternatives(plain) if types_of(each) != ["null"]]
-        if keyword in ("enum", "const", "anyOf", "oneOf") and plains and all(map(choices_of, plains)):
-            choices = [choice for each in plains for choice in choices_of(each)]
-            return f"cannot be {given}", self._offer_choices(error.instance, choices)
-        if keyword in BOUNDS:
-            wanted = BOUNDS[keyword].format(clip(str(error.validator_value)))
-            found = f"it has {len(error.instance)}" if isinstance(error.instance, list) else f"it is {given}"
-            return f"must be {wanted}, but {found}", "Change the value."
-        if keyword == "required" and isinstance(error.instance, dict):
-            absent = next(name for name in required_of(plain) if name not in error.instance)
-            return f"needs the field `{clip(absent)}`", f"Add `{clip(absent)}: …` to the record."
-        if keyword == "additionalProperties" and isinstance(error.instance, dict):
-            stray = next(name for name in error.instance if name not in properties_of(plain))
-            offer = self._findings.offer(stray, properties_of(plain), "Its fields are")
-            return f"has no field `{clip(stray)}`", offer or "Remove it."
-        if keyword in ("type", "anyOf", "oneOf"):
-            whole = [types_of(each) for each in plains] == [["integer"]]
-            wanted = "a whole number" if whole else shapes.describe(signature.schema.shape(plain))
-            if keyword == "type" or not any(inner.validator != "type" for inner in error.context or ()):
-                return f"must be {wanted}, but it is {given}", _type_hint(error.instance, wanted)
-        return f"does not fit the schema: {clip(error.message, 200)}", "`list_extensions` shows the tool's schema."
 
-    def _offer_choices(self, given: Any, choices: Collection[Any]) -> str:
-        near = self._findings.near(str(given), [choice for choice in choices if isinstance(choice, str)])
-        return f"{near} It must be one of {clip(', '.join(map(_json, choices)), 400)}."
+def explain_fault(signature: Signature, path: str, error: ValidationError, findings: Findings) -> tuple[str, str]:
+    """A message and a hint."""
+    path += "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in error.absolute_path)
+    cause, hint = _explain(signature, error, findings)
+    return f"{place(signature, path)} {cause}.", hint
+
+
+def _explain(signature: Signature, error: ValidationError, findings: Findings) -> tuple[str, str]:
+    given = clip(_json(error.instance))
+    plain: Json = error.schema if isinstance(error.schema, dict) else {}
+    keyword = str(error.validator)
+    plains = [each for each in signature.schema.alternatives(plain) if types_of(each) != ["null"]]
+    if keyword in ("enum", "const", "anyOf", "oneOf") and plains and all(map(choices_of, plains)):
+        choices = [choice for each in plains for choice in choices_of(each)]
+        return f"cannot be {given}", _offer_choices(error.instance, choices, findings)
+    if keyword in BOUNDS:
+        wanted = BOUNDS[keyword].format(clip(str(error.validator_value)))
+        found = f"it has {len(error.instance)}" if isinstance(error.instance, list) else f"it is {given}"
+        return f"must be {wanted}, but {found}", "Change the value."
+    if keyword == "required" and isinstance(error.instance, dict):
+        absent = next(name for name in needed_of(plain) if name not in error.instance)
+        return f"needs the field `{clip(absent)}`", f"Add `{clip(absent)}: …` to the record."
+    if keyword == "additionalProperties" and isinstance(error.instance, dict):
+        stray = next(name for name in error.instance if name not in properties_of(plain))
+        offer = findings.offer(stray, properties_of(plain), "Its fields are")
+        return f"has no field `{clip(stray)}`", offer or "Remove it."
+    if keyword in ("type", "anyOf", "oneOf"):
+        whole = [types_of(each) for each in plains] == [["integer"]]
+        wanted = "a whole number" if whole else shapes.describe(signature.schema.shape(plain))
+        if keyword == "type" or not any(inner.validator != "type" for inner in error.context or ()):
+            return f"must be {wanted}, but it is {given}", _type_hint(error.instance, wanted)
+    return f"does not fit the schema: {clip(error.message, 200)}", "`list_extensions` shows the tool's schema."
+
+
+def _offer_choices(given: Any, choices: Collection[Any], findings: Findings) -> str:
+    near = findings.near(str(given), [choice for choice in choices if isinstance(choice, str)])
+    return f"{near} It must be one of {clip(', '.join(map(_json, choices)), 400)}."
 
 
 def _only_alternative(plains: list[Json], value: Value) -> Json | None:
@@ -216,7 +242,7 @@ def _only_alternative(plains: list[Json], value: Value) -> Json | None:
     return fitting[0] if wanted and len(fitting) == 1 else None
 
 
-def _place(signature: Signature, path: str) -> str:
+def place(signature: Signature, path: str) -> str:
     return f"The {signature.noun} `{clip(path)}` of `{signature.name}`"
 
 

@@ -11,6 +11,9 @@ from jsonschema.exceptions import best_match
 from jsonschema.validators import extend, validator_for
 from referencing import Registry
 
+from paws_aol.checker.schemas import needed_of
+from paws_common.json_schema import multiple_of
+
 # How long one `pattern` may take on one text. Past that, the tool itself will judge it.
 PATTERN_SECONDS = 0.05
 
@@ -28,7 +31,7 @@ class ValueValidator:
         try:
             dialect = validator_for(self._root, Draft202012Validator)
             if self._whole is None:
-                timed = extend(dialect, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+                timed = extend(dialect, _KEYWORDS)  # type: ignore[no-untyped-call]
                 # An empty registry fetches nothing, so a `$ref` to another document is simply unresolvable.
                 self._whole = timed(self._root, registry=Registry())
             error: ValidationError | None = best_match(self._whole.evolve(schema=part).iter_errors(value))
@@ -48,3 +51,12 @@ def _is_well_formed(dialect: Any, schema: str) -> bool:
 def _pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[ValidationError]:
     if isinstance(value, str) and not regex.search(pattern, value, timeout=PATTERN_SECONDS):
         yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+def _required(_validator: Any, _names: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
+    for name in needed_of(schema) if isinstance(value, dict) else ():
+        if name not in value:
+            yield ValidationError(f"{name!r} is a required property")
+
+
+_KEYWORDS = {"pattern": _pattern, "multipleOf": multiple_of, "required": _required}

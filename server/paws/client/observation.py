@@ -6,17 +6,19 @@ import json
 import math
 import mimetypes
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from paws.client.bare_errors import is_bare_error
 from paws.client.failures import Unreadable
 from paws.security.masking import Masker
 from paws_common.places import Places, file_record
 from paws_common.text import truncate
 from paws_schemas.calls import IN_DOUBT_META, NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META, ExecutionResult, ToolCall
+from paws_schemas.payloads import RawReply
 
 DEEPEST = 100
 ERROR_CHARACTERS = 4000
@@ -41,17 +43,24 @@ Block = dict[str, Any]
 
 
 async def parse_observation(
-    result: dict[str, Any], call: ToolCall, masker: Masker, check: Callable[[Any], None] | None = None
+    result: dict[str, Any],
+    call: ToolCall,
+    masker: Masker,
+    check: Callable[[Any], None] | None = None,
+    error_patterns: Sequence[re.Pattern[str]] | None = None,
 ) -> ExecutionResult:
-    """`result` is as on the wire. `check` is given its structured content. Raises Unreadable, or OSError."""
+    """`result` is as on the wire. `check` is given its structured content. Raises Unreadable, or OSError.
+
+    `error_patterns` is None for a bundled extension, whose value is all that its reply has to say.
+    """
     blocks = result.get("content") or []
     if not isinstance(blocks, list) or not all(isinstance(block, dict) for block in blocks):
         raise Unreadable("its reply's content is not a list of blocks")
     if all(
         isinstance(text := block.get("text"), str) and len(text) * len(blocks) < SMALL_CHARACTERS for block in blocks
     ):
-        return _observe(result, blocks, call, masker, check)
-    return await asyncio.to_thread(_observe, result, blocks, call, masker, check)
+        return _observe(result, blocks, call, masker, check, error_patterns)
+    return await asyncio.to_thread(_observe, result, blocks, call, masker, check, error_patterns)
 
 
 def storable(value: Any, masker: Masker) -> Any:
@@ -79,7 +88,12 @@ def _storable(value: Any, depth: int) -> Any:
 
 
 def _observe(
-    result: dict[str, Any], blocks: list[Block], call: ToolCall, masker: Masker, check: Callable[[Any], None] | None
+    result: dict[str, Any],
+    blocks: list[Block],
+    call: ToolCall,
+    masker: Masker,
+    check: Callable[[Any], None] | None,
+    error_patterns: Sequence[re.Pattern[str]] | None,
 ) -> ExecutionResult:
     meta = result.get("_meta")
     meta = meta if isinstance(meta, dict) else {}
@@ -101,7 +115,29 @@ def _observe(
         check(structured)
     saved = [(blob[0], _save(*blob, call, masker)) for block in blocks if (blob := _blob(block))]
     value = _from_blocks(blocks, saved) if structured is None else _from_structure(structured, saved)
-    return ExecutionResult("ok", storable(value, masker), tokens=tokens)
+    observed = ExecutionResult("ok", storable(value, masker), tokens=tokens)
+    if error_patterns is not None:
+        raw = _beyond_the_value(value, blocks, structured, [file for _, file in saved])
+        observed.reply = storable(raw, masker) if raw else None
+        if structured is None and not raw.keys() - {"texts"} and is_bare_error(text := _text(blocks), error_patterns):
+            observed.error = error_text(text, masker)
+    return observed
+
+
+def _beyond_the_value(value: Any, blocks: list[Block], structured: Any, files: list[Block]) -> RawReply:
+    texts = [text for block in blocks if isinstance(text := block.get("text"), str)]
+    raw: RawReply = {} if structured is None and texts == [value] else {"texts": texts}
+    if structured is not None:
+        raw["structured"] = "result" if isinstance(structured, dict) and structured.keys() == {"result"} else "value"
+    held = [_resource(block) for block in blocks if block.get("type") in ("resource", "resource_link")]
+    if resources := [each for each in held if "blob" not in each]:
+        raw["resources"] = [
+            {"uri": each.get("uri"), "mime_type": each.get("mimeType"), "text": each.get("text")} for each in resources
+        ]
+    linked = [link for block in blocks if block.get("type") == "resource_link" and "path" in (link := _link(block))]
+    if files or linked:
+        raw["files"] = files + linked
+    return raw
 
 
 def _amount(given: Any) -> float | None:

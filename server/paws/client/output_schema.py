@@ -5,11 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from jsonschema import SchemaError
-from jsonschema.validators import validator_for
+from jsonschema.validators import extend, validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from paws.client.failures import Unreadable
+from paws_common.json_schema import multiple_of, with_nulls
 from paws_schemas.catalog import ToolSpec
 
 _ABOUT_SHAPE = frozenset({"type", "properties", "required", "additionalProperties", "items", "anyOf", "$ref"})
@@ -24,8 +25,9 @@ def output_check(tool: ToolSpec | None) -> Callable[[Any], None] | None:
         kind.check_schema(tool.output_schema)
     except SchemaError:
         return None
+    decimal = extend(kind, {"multipleOf": multiple_of})  # type: ignore[no-untyped-call]
     # An empty registry: a `$ref` must never be fetched.
-    validator = kind(tool.output_schema, registry=Registry())
+    validator = decimal(with_nulls(tool.output_schema), registry=Registry())
     # Most schemas name only fields and types. Under those, a result passes if it is shaped like the last that did.
     by_shape = not _mentions(tool.output_schema, kind.VALIDATORS.keys() - _ABOUT_SHAPE)
     passed: object = None

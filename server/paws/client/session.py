@@ -11,6 +11,7 @@ from mcp.client.session import ClientRequestContext, IncomingMessage
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from pydantic_core import PydanticSerializationError
 
+from paws.client import bare_errors
 from paws.client.exchange import CURRENT, Exchange
 from paws.client.failures import NotSent, Unreadable
 from paws.client.http import TRACE, Remote, Trace
@@ -51,6 +52,8 @@ class Session:
         self.trace = Trace()
         self._launcher = launcher
         self._masker = launcher.provider.masker
+        patterns = launcher.entry.error_patterns
+        self._error_patterns = None if launcher.bundled else bare_errors.BUILT_IN if patterns is None else patterns
         self._remote = remote
         self._log = log
         self._on_tools_changed = on_tools_changed
@@ -112,7 +115,7 @@ class Session:
         try:
             if call.tool not in self._checks:
                 self._checks[call.tool] = output_check(self.listing.tools.get(call.tool))
-            return await parse_observation(result, call, self._masker, self._checks[call.tool])
+            return await parse_observation(result, call, self._masker, self._checks[call.tool], self._error_patterns)
         except OSError as error:
             cause = f"a file in its reply could not be written to {call.workspace}: {error.strerror}"
             return self._classify(Unreadable(cause), exchange)

@@ -36,7 +36,7 @@ def cache_key(launcher: Launcher) -> str:
         named = (os.path.join(entry.cwd or "", os.path.expanduser(argument)) for argument in entry.args)
         files = [launcher.program(), *named, *(source_files(launcher.name) if launcher.bundled else ())]
     stamps = [(str(file), os.stat(file).st_mtime_ns) for file in files if os.path.isfile(file)]
-    return hashlib.sha256(json.dumps([VERSION, entry.model_dump(), stamps]).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([VERSION, entry.model_dump(mode="json"), stamps]).encode()).hexdigest()
 
 
 def read_listing(launcher: Launcher, key: str) -> Listing | None:

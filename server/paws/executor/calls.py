@@ -6,14 +6,16 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+from paws.executor import reading
 from paws.executor.dry_run import checks_to_make, excuse
 from paws.executor.escalation import as_seconds, escalate
 from paws.executor.limits import stay_within_limits
 from paws.executor.outcomes import Failure, Final, Output
-from paws.executor.remedies import BAD_ARGUMENTS, Arguments, Attempt, Remedies
+from paws.executor.remedies import BAD_ARGUMENTS, WRONG_KIND, Arguments, Attempt, Remedies
 from paws.executor.reuse import Fingerprint, hash_of, pick, short_hash
 from paws.executor.step_context import StepContext
 from paws.executor.tool_call import CallSpec, Sender
+from paws.validator.embedded_data import Misread
 from paws.validator.validator import validate_step
 from paws_aol.conditions import needs_judge
 from paws_aol.evaluate import EvaluationError, evaluate
@@ -24,7 +26,7 @@ from paws_schemas.payloads import Outcome, UndoCall
 from paws_schemas.replies import Decision
 
 _ABOUT_AN_ANSWER: tuple[Decision, ...] = ("approve", "answer", "skip", "replan", "reject")
-_CARRIED_OVER = ("tool", "value", "files", "skipped", "repeatable", "edited")
+_CARRIED_OVER = ("tool", "value", "reply", "files", "skipped", "repeatable", "edited")
 
 Result = Output | Final | Failure
 
@@ -47,7 +49,8 @@ class CallStep:
     def __init__(self, ctx: StepContext, call: Call) -> None:
         self._ctx, self._call = ctx, call
         self._remedies = Remedies(ctx, call)
-        self._checks = short_hash("\n".join(map(show_condition, call.checks))) if call.checks else ""
+        demands = [*reading.signature(call.read_as), *map(show_condition, call.checks)]
+        self._checks = short_hash("\n".join(demands)) if demands else ""
         self._key = Fingerprint()
         self._output: Output | None = None
         self._keys_in_doubt: dict[str, str | None] = {}
@@ -110,14 +113,21 @@ class CallStep:
         if not isinstance(result, Output):
             return result
         ctx, call, self._output = self._ctx, self._call, result
+        if call.read_as or "reply" in result.payload:
+            try:
+                result.payload = await reading.read(ctx, call.read_as, result.payload)
+            except Misread as error:
+                result.payload = reading.as_received(result.payload)
+                self._hold_output(attempt, result)
+                ctx.log_output()
+                return Failure("validation", WRONG_KIND, str(error), result.repeatable)
         bind(ctx, call, result.payload["value"])
         if not call.checks and not call.undo:
             return Final(result.payload)
         checks = await checks_to_make(ctx, f"checks:{attempt.number}", call.checks)
         if len(checks) < len(call.checks):
             self._checks = "unchecked"
-        if not ctx.past.attempt(attempt.number).observation:
-            ctx.unlogged = result.payload | {"key": self._key, "checks": self._checks, "repeatable": result.repeatable}
+        self._hold_output(attempt, result)
         if any(map(needs_judge, checks)):
             ctx.log_output()
             await stay_within_limits(ctx, calling=False)
@@ -127,6 +137,11 @@ class CallStep:
         ctx.log_output()
         code = "validation_failed" if objection.kind == "validation" else "judge_unsure"
         return Failure(objection.kind, code, objection.feedback, result.repeatable, line=objection.line)
+
+    def _hold_output(self, attempt: Attempt, output: Output) -> None:
+        if not self._ctx.past.attempt(attempt.number).observation:
+            about: Outcome = {"key": self._key, "checks": self._checks, "repeatable": output.repeatable}
+            self._ctx.unlogged = output.payload | about
 
     async def log(self, attempt: Attempt, prepared: Prepared, result: Final | Failure) -> Attempt | None:
         """Record how the attempt came out. Gives the next one, if the remedies call for it."""
@@ -142,7 +157,7 @@ class CallStep:
             result = following
         outcome = (await self._vetted(result.payload) if result.answered else result.payload) | {"key": self._key}
         bind(ctx, call, outcome["value"])
-        if call.checks:
+        if self._checks:
             outcome["checks"] = self._checks
         # An effect that came from an earlier run is that run's, and stays when this one fails.
         if call.undo and not outcome.get("skipped") and not outcome.get("inherited") and "unsent" not in outcome:
@@ -154,23 +169,31 @@ class CallStep:
         """A person stands in for the judge, but a slip in what they typed must not pass the plain checks unseen."""
         ctx, checks = self._ctx, [check for check in self._call.checks if not needs_judge(check)]
         for number in count(1):
-            bind(ctx, self._call, given["value"])
-            if not (objection := await validate_step(checks, partial(ctx.compute, f"answer:{number}"))):
-                break
-            message = f"{ctx.title}: the value that was given fails a check. {objection.feedback}"
-            details = {"code": "validation_failed", "error": objection.feedback, "output": given["value"]}
-            answer = await escalate(ctx, f"answer:{number}", message, _ABOUT_AN_ANSWER, details)
+            try:
+                given = await reading.read_answer(ctx, self._call.read_as, given)
+            except Misread as error:
+                code, why, options = WRONG_KIND, str(error), _ABOUT_AN_ANSWER[1:]
+            else:
+                bind(ctx, self._call, given["value"])
+                if not (objection := await validate_step(checks, partial(ctx.compute, f"answer:{number}"))):
+                    break
+                code, why, options = "validation_failed", objection.feedback, _ABOUT_AN_ANSWER
+            message = f"{ctx.title}: the value that was given fails a check. {why}"
+            details = {"code": code, "error": why, "output": given["value"]}
+            answer = await escalate(ctx, f"answer:{number}", message, options, details)
             if answer["decision"] == "skip":
                 return {"skipped": True, "value": None}
             if answer["decision"] == "approve":
                 break
-            given = given | {"value": answer.get("value")}
+            given = reading.as_received(given) | {"value": answer.get("value")}
         return given
 
 
 def bind(ctx: StepContext, call: Call, value: Any) -> None:
     if call.save_as:
         ctx.scope[call.save_as.name] = value
+        if ctx.run.guards and not call.read_as:
+            ctx.run.guards.received(value)
 
 
 def recall(ctx: StepContext, number: int) -> tuple[Output | None, Failure | None]:

@@ -199,7 +199,8 @@ async def _run_call(ctx: StepContext, call: aol.Call) -> None:
 
 
 async def _run_sub_plan(ctx: StepContext, call: aol.Call, attempt: Attempt, prepared: Prepared) -> Output | Failure:
-    run, number, path, inputs = ctx.run, attempt.number, str(attempt.target), prepared.arguments
+    run, number, path = ctx.run, attempt.number, str(attempt.target)
+    inputs = {name: value for name, value in prepared.arguments.items() if value is not None}
     plan = ctx.frame.plan.sub_plans[path]
     frame = Frame(run, plan, ctx.address.frame(number), ctx.frame)
     try:

@@ -13,7 +13,7 @@ from paws.executor.scheduler import Halt
 from paws.executor.step_context import StepContext
 from paws.executor.unknown import evaluate_partly
 from paws_aol.evaluate import Environment, EvaluationError, evaluate
-from paws_aol.expressions import Pair, Value
+from paws_aol.expressions import NULL, Apply, Pair, Value
 from paws_aol.outline import names_in
 from paws_aol.plan import AskUser, Call, Increment, PlanPath, Remedy, Replan, Retry, Skip, Stop, ToolName, UseOther
 from paws_aol.values import as_text
@@ -26,6 +26,7 @@ FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 60
 MOST_RATE_LIMIT_WAITS = 5
 BAD_ARGUMENTS = "bad_arguments"
+WRONG_KIND = "wrong_kind"
 
 
 @dataclass(slots=True)
@@ -34,6 +35,8 @@ class Arguments:
 
     unresolved: dict[str, Pair | Increment]
     values: dict[str, Any] = field(default_factory=dict)
+    nulls: set[str] = field(default_factory=set)
+    """Those in which `null` is written. Any other is left out when it is nothing."""
 
     @classmethod
     def of(cls, pairs: Sequence[Pair]) -> "Arguments":
@@ -52,13 +55,21 @@ class Arguments:
         for name, each in list(self.unresolved.items()):
             self.values[name] = evaluate_partly(each.value, view) if isinstance(each, Pair) else self._added(each)
             del self.unresolved[name]
-        return {name: value for name, value in self.values.items() if value is not None}
+            self.nulls.discard(name)
+            if self.values[name] is None and isinstance(each, Pair) and _may_be_null(each.value):
+                self.nulls.add(name)
+        return {name: value for name, value in self.values.items() if value is not None or name in self.nulls}
 
     def _added(self, increment: Increment) -> int | float:
         last = self.values.get(increment.name) or 0
         if isinstance(last, bool) or not isinstance(last, int | float):
             raise EvaluationError("wrong_type", f"`{increment.name}` is not a number, so nothing can be added to it.")
         return last + increment.amount
+
+
+def _may_be_null(value: Value) -> bool:
+    """As in `null` and `default(due, null)`."""
+    return any(map(_may_be_null, value.arguments)) if isinstance(value, Apply) else value == NULL
 
 
 @dataclass(slots=True)
@@ -185,7 +196,8 @@ class Remedies:
         if self._last_changes:
             details["changes"] = [change.name for change in self._last_changes]
             details["reads_feedback"] = "feedback" in names_in(tuple(self._last_changes))
-        options = EVERY_DECISION if output else NOTHING_TO_KEEP
+        # Later steps were checked against the kind that READ AS names, so a reply of another cannot be kept.
+        options = EVERY_DECISION if output and failure.code != WRONG_KIND else NOTHING_TO_KEEP
         answer = await escalate(self._ctx, f"failure:{attempt.number}", told, options, details)
         if answer["decision"] == "retry":
             self._arguments.change(self._last_changes)

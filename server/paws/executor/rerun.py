@@ -11,7 +11,19 @@ from paws_schemas.events import Entry, EventType
 from paws_schemas.payloads import FileEntry, Outcome
 
 MOST_LABELS_NAMED = 40
-_HANDED_ON = ("key", "checks", "tool", "value", "files", "skipped", "refused", "repeatable", "doubt", "idempotency_key")
+_HANDED_ON = (
+    "key",
+    "checks",
+    "tool",
+    "value",
+    "reply",
+    "files",
+    "skipped",
+    "refused",
+    "repeatable",
+    "doubt",
+    "idempotency_key",
+)
 
 
 def inherit(

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from paws.executor.guards import GUARDED_FROM_LANGUAGE, Guards
 from paws.executor.journal import Journal
 from paws.executor.ports import Ports
 from paws.executor.questions import Inbox
@@ -30,6 +31,8 @@ class Run:
 
     files: KnownFiles
     finished: dict[str, Finished]
+    guards: Guards | None
+    """None in a run that began before there were any."""
 
     def __init__(self, ports: Ports) -> None:
         self.ports = ports
@@ -63,6 +66,7 @@ class Run:
         async for page in log.replay():
             for event in page:
                 self.journal.replay(event)
+        self.guards = Guards() if self.journal.zero["language"] >= GUARDED_FROM_LANGUAGE else None
         self.files = KnownFiles(log.workspace, log.run_id)
         self.finished, self.revision, self.left = {}, None, 0
         self._clock_zero = self.ports.clock.now() - self.journal.spending.seconds

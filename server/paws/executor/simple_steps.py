@@ -1,5 +1,6 @@
 """The steps that call nothing and hold no other steps."""
 
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from itertools import count
@@ -9,10 +10,12 @@ from paws.executor.dry_run import checks_to_make, passed
 from paws.executor.escalation import EVERY_DECISION, as_seconds, escalate, text_of, value_of, work_out, wrong_shape
 from paws.executor.limits import stay_within_limits
 from paws.executor.questions import QuestionSpec
+from paws.executor.reading import as_received, read_answer
 from paws.executor.revising import replan_as_told
 from paws.executor.scheduler import Halt
 from paws.executor.step_context import StepContext
 from paws.executor.timeouts import ask_in_time
+from paws.validator.embedded_data import Misread
 from paws.validator.validator import validate_step
 from paws_aol.evaluate import evaluate
 from paws_aol.plan import Approve, Ask, Finish, Set, Stop, Wait
@@ -52,20 +55,34 @@ async def _put_question(ctx: StepContext, body: Approve | Ask) -> Outcome:
     message = await text_of(ctx, "question", body.question)
     shown = {show_value(value): await value_of(ctx, f"show {index}", value) for index, value in enumerate(body.show)}
     key, earlier = _find_earlier(ctx, type(body).__name__, {"message": message, "shown": list(shown.values())})
-    if earlier:
-        return earlier
     details = {"line": ctx.line, "show": shown}
     if isinstance(body, Ask):
-        answer = await ask_in_time(ctx, body, "ask", QuestionSpec("input", message, ("answer", "reject"), details))
-        if answer["decision"] == "skip":
-            return {"key": key, "value": answer["value"], "skipped": True}
-        return {"key": key, "value": answer.get("value")}
+        return await _ask(ctx, body, QuestionSpec("input", message, ("answer", "reject"), details), key, earlier)
+    if earlier:
+        return earlier
     answer = await ask_in_time(
         ctx, body, "approve", QuestionSpec("approval", message, ("approve", "replan", "reject"), details, by_plan=True)
     )
     if answer["decision"] == "replan":
         await replan_as_told(ctx, "approve", f'{ctx.title} asked "{message}", and a change was asked for.', answer)
     return passed(ctx, {"key": key})
+
+
+async def _ask(ctx: StepContext, body: Ask, question: QuestionSpec, key: str, given: Outcome | None) -> Outcome:
+    """Until the answer can be read as the plan says. `given` is the answer that an earlier run had."""
+    if body.read_as:
+        question = replace(question, details=question.details | {"read_as": body.read_as.kind})
+    asked, slots = question, (f"ask {number}" if number > 1 else "ask" for number in count(1))
+    while True:
+        if given:
+            try:
+                return await read_answer(ctx, body.read_as, given)
+            except Misread as error:
+                asked = replace(question, message=f"{question.message}\nThe last answer will not do. {error}")
+        answer = await ask_in_time(ctx, body, next(slots), asked)
+        given = {"key": key, "value": answer.get("value")}
+        if answer["decision"] == "skip":
+            return given | {"skipped": True}
 
 
 async def run_wait(ctx: StepContext, body: Wait) -> None:
@@ -103,7 +120,7 @@ def _find_earlier(ctx: StepContext, action: str, arguments: dict[str, Any]) -> t
     files, earlier = ctx.run.files, ctx.run.journal.prior.outcomes.get(ctx.address)
     key = files.key(action, arguments)
     if earlier and files.matches(key, earlier.outcome, arguments):
-        return key, {"key": key, "value": earlier.outcome.get("value"), "reused": True}
+        return key, {"key": key, "value": as_received(earlier.outcome).get("value"), "reused": True}
     return key, None
 
 

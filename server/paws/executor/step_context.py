@@ -1,6 +1,6 @@
 """One step at one address: how it works out values, asks, sleeps and finishes, each only once in a run's life."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, NoReturn, TypeVar, cast
@@ -13,6 +13,7 @@ from paws.executor.scheduler import Fiber, Halt
 from paws.executor.unknown import UnknownValue
 from paws.validator.validator import Finished
 from paws_aol.evaluate import Environment, EvaluationError
+from paws_aol.expressions import Apply, Text
 from paws_aol.plan import Step
 from paws_schemas import payloads as p
 from paws_schemas.addresses import Address
@@ -82,6 +83,15 @@ class StepContext:
     def note(self, slot: str, fact: p.Fact) -> p.Fact:
         self.log(EventType.FACT({**fact, "slot": slot}))
         return self.past.facts[slot]
+
+    def warn(self, name: str, message: str) -> None:
+        """Once for this step of the plan, however many rounds and replays come to it."""
+        warning, slot = (self.frame.plan.path, self.line, name), f"warned:{name}"
+        if self.run.guards and warning not in self.run.guards.warned:
+            self.run.guards.warned.add(warning)
+            if not self.recall(slot):
+                self.note(slot, {"value": True})
+                self.log(EventType.WARNING({"message": f"{self.title}: {message}"}))
 
     def once(self, slot: str, value: T) -> T:
         """`value` the first time, and that same value on every replay."""
@@ -273,6 +283,10 @@ class _View:
         if known is None:
             raise _FactNeeded(slot, query)
         return Fact(known.get("value"), known.get("detail", ""), known.get("error", ""))
+
+    def saw(self, node: Text | Apply, inputs: Sequence[Any], result: Any) -> None:
+        if (guards := self._ctx.run.guards) and (warning := guards.saw(node, inputs, result)):
+            self._ctx.warn(*warning)
 
     def _name(self, query: Query) -> str:
         if isinstance(query, FileQuery):

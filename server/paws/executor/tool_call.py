@@ -12,10 +12,12 @@ from paws.executor.outcomes import TOOL_ERROR, Failure, Final, Output
 from paws.executor.past import STOPPED_IN_FLIGHT, PastAttempt
 from paws.executor.ports import Lease
 from paws.executor.questions import QuestionSpec
+from paws.executor.remedies import BAD_ARGUMENTS
 from paws.executor.reuse import Fingerprint, hash_of
 from paws.executor.run import Run
 from paws.executor.scheduler import Halt
 from paws.executor.step_context import StepContext
+from paws_aol.evaluate import EvaluationError
 from paws_aol.plan import ToolName
 from paws_aol.values import fit_to_schema
 from paws_schemas.calls import ExecutionResult, ToolCall
@@ -92,11 +94,13 @@ class Sender:
         try:
             describing = tools.describe(spec.tool)
             tool = await (self._run.abortable(describing, ctx.frame.halted) if remote else describing)
-            self._arguments = fit_to_schema(spec.arguments, tool.input_schema)
             self._repeatable = spec.safe_to_repeat or tool.repeatable
+            self._arguments = self._as_sent(tool)
         except PawsError as error:
             if doubt and (settled := await self._resolve_doubt(doubt)):
                 return settled
+            if isinstance(error, EvaluationError):
+                return Failure("call", BAD_ARGUMENTS, f"The call was not sent. {error}")
             return Failure("call", error.code, str(error), self._repeatable)
         dry = self._run.journal.dry.active
         if dry and (held := dry_run.hold_back(ctx, spec, tool, self._arguments)):
@@ -112,6 +116,12 @@ class Sender:
                 return dry_run.as_read(ctx, spec, tool, self._arguments, read) if dry else read
             doubt, self._key_in_doubt = result.error, idempotency_key
             self._doubt(doubt)
+
+    def _as_sent(self, tool: ToolSpec) -> Json:
+        spec, guards, dry = self._spec, self._run.guards, self._run.journal.dry.active
+        if not guards:
+            return fit_to_schema(spec.arguments, tool.input_schema)
+        return guards.tested(str(spec.tool), tool, spec.arguments, repeatable=self._repeatable, dry=dry)
 
     def _doubt(self, why: str) -> None:
         self._ctx.log(EventType.IN_DOUBT({"attempt": self._spec.number, "message": why}))
@@ -292,10 +302,12 @@ class Sender:
         ctx, files = self._ctx, self._run.files
         if result.tokens:
             ctx.log(EventType.TOKENS_USED({"tokens": result.tokens}))
-        if result.outcome == "failed":
+        if result.outcome == "failed" or (result.error and self._run.guards):
             code = result.code or TOOL_ERROR
             return Failure("call", code, result.error, self._repeatable, result.retry_after, result.needs_user)
         output: Outcome = {"attempt": self._spec.number, "tool": str(self._spec.tool), "value": result.value}
+        if result.reply:
+            output["reply"] = result.reply
         # A tool that writes may have changed or moved the files that it was given.
         paths = files.made_in(result.value) + ([] if read_only else files.named_in(self._arguments))
         if paths:

@@ -12,6 +12,7 @@ from paws.executor.questions import Inbox
 from paws.executor.rerun import inherit
 from paws.runtime.files import source_stamp
 from paws.service.core import Service
+from paws.state.payloads import REPLAYED
 from paws.state.tables import RunRow
 from paws.state.workspace import copy_durably, digest
 from paws_schemas.calls import ENGINE_FOLDER
@@ -29,7 +30,7 @@ async def take_over(service: Service, earlier: RunRow, run_id: str, redo: Sequen
         raise UsageError("run_not_ended", f"{earlier.run_id} is not a run that has stopped.", hint)
     old, new = service.home.workspace(earlier.run_id), service.home.workspace(run_id)
     journal = Journal(str(old), Inbox())
-    async for page in service.store.pages(earlier.number, old, restore=("value",)):
+    async for page in service.store.pages(earlier.number, old, restore=REPLAYED):
         for event in page:
             journal.replay(event)
     try:

@@ -11,7 +11,8 @@ from paws_schemas.calls import ENGINE_FOLDER
 from paws_schemas.events import Entry, EventType, Payload
 
 SPILL_BYTES = 64_000
-SPILLABLE = ("value", "arguments", "results", "details", "text")
+REPLAYED = ("value", "reply")
+SPILLABLE = (*REPLAYED, "arguments", "results", "details", "text")
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 

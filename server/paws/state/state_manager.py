@@ -19,6 +19,7 @@ from weakref import WeakValueDictionary
 from paws.config.home import Home
 from paws.state import writing
 from paws.state.database import Database
+from paws.state.payloads import REPLAYED
 from paws.state.reading import REPLAY_PAGE, unknown_run
 from paws.state.tables import RunRow, select_events, select_runs
 from paws.state.view import RunView
@@ -84,7 +85,7 @@ class EventLog:
 
     async def replay(self) -> AsyncIterator[list[Entry]]:
         await self.flush()
-        async for page in self._store.pages(self.number, self.workspace, restore=("value",)):
+        async for page in self._store.pages(self.number, self.workspace, restore=REPLAYED):
             yield page
 
     def close(self) -> None:

@@ -145,8 +145,10 @@ class Job:
             result = await client.send_payload(reservation, call)
         finally:
             reservation.release()
-        value, error = portable([result.value, self._setup.masker.text(result.error)], scratch.folder)
-        result = replace(result, value=value, error=error)
+        value, reply, error = portable(
+            [result.value, result.reply, self._setup.masker.text(result.error)], scratch.folder
+        )
+        result = replace(result, value=value, reply=reply, error=error)
         if result.outcome == "unknown":
             return CallReply(result=result)
         try:

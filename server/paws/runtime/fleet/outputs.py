@@ -37,9 +37,9 @@ class OutputWriter:
             paths = await asyncio.to_thread(lambda: {name: inside(self._workspace, name) for name in names})
             await for_each(enumerate(reply.made.files), lambda pair: self._fetch(*pair, paths[pair[1]]))
             await asyncio.to_thread(self._tidy, paths)
-        told = renamed([reply.result.value, reply.result.error], self._names)
-        value, error = localized(map_texts(told, self._give_back), self._workspace)
-        return replace(reply.result, value=value, error=error)
+        told = renamed([reply.result.value, reply.result.reply, reply.result.error], self._names)
+        value, raw, error = localized(map_texts(told, self._give_back), self._workspace)
+        return replace(reply.result, value=value, reply=raw, error=error)
 
     async def _fetch(self, number: int, name: str, path: Path) -> None:
         sha256 = self._reply.made.files[name]
