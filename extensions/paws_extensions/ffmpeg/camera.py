@@ -1,4 +1,8 @@
-"""A slow move across a still picture. FFmpeg's zoompan moves by whole pixels and trembles; Pillow does not."""
+"""A slow move across a still picture.
+
+FFmpeg's zoompan moves by whole pixels, and trembles. Here the picture is enlarged smoothly once, and each frame picks
+its pixels from that. It moves by a small part of a pixel, for a tenth of the work of resampling every frame.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +28,8 @@ LOW = 0.85  # The view keeps near the foot of the picture, so that subtitles cov
 # From RGB to the Y, U and V of BT.709 video.
 _PLANES = ((0.1826, 0.6142, 0.0620, 16), (-0.1006, -0.3386, 0.4392, 128), (0.4392, -0.3989, -0.0403, 128))
 FRAMES_A_BATCH = 4
+ENLARGED_SIDE = 8192
+MOST_ENLARGED = 6
 
 
 def _move(motion: Motion, across: float, down: float) -> tuple[_View, _View]:
@@ -83,9 +89,11 @@ class Camera:
             )
         else:
             picture = _whole(original, size, fill or ("blur" if crop is None else "black"))
+        times = 1 if motion == "none" else max(2, min(MOST_ENLARGED, ENLARGED_SIDE // max(size)))
         brightness, blue, red = (picture.convert("L", weights) for weights in _PLANES)
         halved = (width // 2, height // 2)
-        self._planes = [(brightness, (width, height)), (blue.reduce(2), halved), (red.reduce(2), halved)]
+        planes = [(brightness, frame), (blue.reduce(2), halved), (red.reduce(2), halved)]
+        self._planes = [(plane.resize((plane.width * times, plane.height * times)), size) for plane, size in planes]
         self._move = _move(motion, focus.x, focus.y) if focus else _move(motion, 0.5, _lowest_view(picture))
 
     async def film(self, frames: int) -> AsyncIterator[bytes]:
@@ -105,7 +113,7 @@ class Camera:
         left, top = (1 - 1 / zoom) * across, (1 - 1 / zoom) * down
         right, bottom = min(1, left + 1 / zoom), min(1, top + 1 / zoom)
         parts = []
-        for index, (plane, size) in enumerate(self._planes):
+        for plane, size in self._planes:
             view = (left * plane.width, top * plane.height, right * plane.width, bottom * plane.height)
-            parts.append(plane.resize(size, Resampling.BILINEAR if index else Resampling.BICUBIC, view).tobytes())
+            parts.append(plane.resize(size, Resampling.NEAREST, view).tobytes())
         return b"".join(parts)

@@ -8,6 +8,8 @@ from paws_extensions.ffmpeg.captions import Captions, draw_captions
 from paws_extensions.ffmpeg.program import AAC, EXACT_FRAMES, H264, STEREO, STREAMABLE, TAG_BT709, Job
 from paws_extensions.ffmpeg.sources import Source
 
+HASTY = ["-preset", "ultrafast", "-crf", "26"]
+
 
 @dataclass(frozen=True)
 class Shot:
@@ -16,6 +18,7 @@ class Shot:
     fps: int
     frames: int
     fade: float
+    draft: bool
 
 
 async def film(job: Job, camera: Camera, shot: Shot, sound: Source | None, captions: Captions, target: Path) -> None:
@@ -28,7 +31,7 @@ async def film(job: Job, camera: Camera, shot: Shot, sound: Source | None, capti
     if fade := min(shot.fade, seconds / 2):
         graph += f",fade=in:d={fade:.3f},fade=out:d={fade:.3f}:st={seconds - fade:.3f}"
     graph += f",trim=end_frame={shot.frames}[v]"
-    outputs = ["-map", "[v]", *H264, *EXACT_FRAMES]
+    outputs = ["-map", "[v]", *H264, *(HASTY if shot.draft else []), *EXACT_FRAMES]
     if sound:
         inputs += sound.arguments
         graph += f";[{2 if words else 1}:a:0]{STEREO},apad,atrim=end={seconds:.6f}[a]"

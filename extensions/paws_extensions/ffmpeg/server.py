@@ -81,17 +81,20 @@ async def make_clip(
     fill: Annotated[Fill | None, Field(description="Show the whole picture, with this around it.")] = None,
     caption_position: CaptionPosition = "bottom",
     caption_size: CaptionSize = 1,
+    draft: Annotated[bool, Field(description="A quick preview, at half the size and frame rate.")] = False,
     output: Output = "clip.mp4",
 ) -> VideoFile:
     """Make an MP4 clip from a still picture, with a slow pan and zoom, and optionally narration and subtitles."""
+    if draft:
+        width, height, fps = 2 * round(width / 4), 2 * round(height / 4), max(1, fps // 2)
     sound = await open_sound(audio) if audio is not None else None
     camera = await to_thread.run_sync(Camera, places().existing_file(image), (width, height), motion, crop, focus, fill)
     frames = round(seconds * fps) if seconds else math.ceil((sound.duration if sound else STILL_SECONDS) * fps)
-    shot = clips.Shot(width, height, fps, max(1, frames), fade)
+    shot = clips.Shot(width, height, fps, max(1, frames), fade, draft)
     shown = [*([Cue(text=caption, start=0, end=shot.frames / fps)] if caption else []), *(cues or [])]
-    with _making(output, [".mp4"], context) as (job, draft):
-        await clips.film(job, camera, shot, sound, Captions(shown, caption_position, caption_size), draft.path)
-    return VideoFile.model_validate(await measured(draft.path))
+    with _making(output, [".mp4"], context) as (job, clip):
+        await clips.film(job, camera, shot, sound, Captions(shown, caption_position, caption_size), clip.path)
+    return VideoFile.model_validate(await measured(clip.path))
 
 
 @server.tool(annotations=CREATES)
