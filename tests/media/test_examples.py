@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from PIL import Image
 
 import paws
 from tests.support.comfyui_stand_in import ComfyUIStandIn, input_of
-from tests.support.voice import require_voice
+from tests.support.voice import likeness, require_voice, require_whisper
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 STORY = json.loads((EXAMPLES / "book" / "story.json").read_text(encoding="utf-8"))
@@ -83,6 +84,15 @@ async def test_the_film_is_720p_and_joined_without_encoding_again(tmp_path):
     short = retold("film", tmp_path, "A small fox lived in the roots of an old oak tree.")
     film = (await results_of(EXAMPLES / "film" / "film.aol", manuscript=short, scenes=1, shortest=7))["film"]
     assert (film["width"], film["height"], film["reencoded"]) == (1280, 720, False)
+
+
+async def test_a_draft_of_the_film_is_small_and_its_narration_says_what_the_story_does(speech, folder):
+    require_voice()
+    require_whisper()
+    film = (await results_of(EXAMPLES / "film" / "film.aol", scenes=2, shortest=20, draft=True))["film"]
+    heard = await speech("transcribe", file=shutil.copy(film["path"], folder))
+    assert (film["width"], film["height"]) == (640, 360)
+    assert likeness(heard["text"], " ".join(page["text"] for page in STORY["pages"][:2])) > 0.9
 
 
 async def test_the_demo_gives_a_film_and_a_book(tmp_path):
