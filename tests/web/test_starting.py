@@ -51,7 +51,9 @@ async def test_chosen_files_are_uploaded_kept_through_a_reload_and_need_no_conse
     await press(tab, "Start")
     assert sorted((await results(engine, tab))["found"].values()) == ["b.txt", "é #1.txt"]
 
+    await expect(tab.get_by_role("region", name="Inputs")).to_contain_text("b.txt (uploaded)")
     await tab.get_by_role("link", name="Run again").click()
+    await expect(tab.locator(".chosen")).to_contain_text("é #1.txt, b.txt")
     await press(tab, "Start")
     assert sorted((await results(engine, tab))["found"].values()) == ["b.txt", "é #1.txt"]
     assert len(engine.tools.calls) == 2

@@ -15,6 +15,7 @@ STALLED_AFTER_SECONDS = 6  # a worker that was just started takes a moment to cl
 MOST_TITLES = 200
 LONGEST_NOTE = 200
 LONGEST_QUESTION = 1000
+_OF_ITS_ORIGIN = ("resources", "from_run", "redo", "dry_run", "trigger")
 
 
 def is_stalled(service: Service, run: RunRow) -> bool:
@@ -49,5 +50,5 @@ def _row(service: Service, found: Found) -> Payload:
         "ended": as_time(view.updated) if view.ended else None,
         "error": shorten(view.error["message"], LONGEST_NOTE) if view.error else None,
         "inputs": {name: shorten(value, LONGEST_NOTE) for name, value in origin["inputs"].items()},
-        **{name: shorten(origin.get(name), LONGEST_NOTE) for name in ("resources", "from_run", "dry_run", "trigger")},
+        **{name: shorten(origin.get(name), LONGEST_NOTE) for name in _OF_ITS_ORIGIN},
     }

@@ -25,7 +25,10 @@ export function showWarning(warning) {
 }
 
 /** The calls that a dry run held back, and how far it could see. */
-export function showEffects({ state, effects, effects_total, effects_complete, passed, error, questions }) {
+export function showEffects(
+  { state, effects, effects_total, effects_complete, passed, error, questions },
+  canDownload,
+) {
   const stop = error?.message ?? questions[0]?.message;
   const isWhole = state === "succeeded" && effects_complete;
   const why = state !== "succeeded" && stop;
@@ -38,7 +41,7 @@ export function showEffects({ state, effects, effects_total, effects_complete, p
         ? `A real run makes ${count} with an effect outside its own folder:`
         : isWhole && "A real run makes no call with an effect outside its own folder.",
     ),
-    effects_total > 0 && showCalls(effects),
+    effects_total > 0 && showCalls(effects, canDownload && "effects"),
     approvals.length > 0 && el("p.quiet.text", "On the way it asks: ", approvals.join(" · ")),
     !isWhole &&
       el(

@@ -2,6 +2,7 @@
 import { whatCancellingDoes } from "./consequences.js";
 import { el, folded } from "./dom.js";
 import { field, fieldFromSchema, labelled, textBox } from "./fields.js";
+import { topicOf } from "./question-text.js";
 import { retryForm } from "./retry-form.js";
 
 const NO_PLANNER =
@@ -74,6 +75,12 @@ async function rejectForm(question, draft, run) {
   return { nodes, send: "Reject and cancel the run", isWeighty: true };
 }
 
+function objectionForm(question, draft) {
+  const help = "The check then fails for this reason, and the plan goes on as it would after a judge's no.";
+  const reason = field({ name: "reason", label: "What is wrong with it?", kind: "text", help }, draft);
+  return { nodes: reason.node, read: () => ({ verdict: false, feedback: reason.read() }) };
+}
+
 function callAgainForm({ details }) {
   const nodes = el(
     "p",
@@ -87,7 +94,9 @@ function callAgainForm({ details }) {
  * For a decision that takes more than a click: a function of (question, draft, run) that gives, now or later,
  * `{nodes, read, send, isWeighty}`. `read` gives the rest of the answer, and `send` is the words on its button.
  */
-export function formFor({ kind, details }, decision) {
+export function formFor(question, decision) {
+  const { kind, details } = question;
+  if (decision === "retry" && topicOf(question) === "verdict") return objectionForm;
   if (decision === "retry" && kind === "in_doubt") return callAgainForm;
   if (decision === "retry" && kind === "escalation" && details.tool) return retryForm;
   return { answer: answerForm, replan: replanForm, reject: rejectForm }[decision];

@@ -151,8 +151,10 @@ export function fieldFromSchema(name, schema, draft, more) {
     boolean: "boolean",
     object: "record",
   };
+  const type = schema.type ?? (schema.anyOf || schema.oneOf || schema.$ref ? null : "string");
   const isOfTexts = schema.type === "array" && schema.items?.type === "string";
-  const kind = choices ? "choice" : isOfTexts ? "list" : (kinds[schema.type ?? "string"] ?? "json");
+  const kind = choices ? "choice" : isOfTexts ? "list" : (kinds[type] ?? "json");
   const value = schema.default ?? (kind === "boolean" ? false : undefined);
-  return field({ name, label: schema.title, help: schema.description, kind, value, choices, ...more }, draft);
+  const shape = (kind === "json" || kind === "record") && `It must fit this schema: ${asText(schema)}`;
+  return field({ name, label: schema.title, help: shape || schema.description, kind, value, choices, ...more }, draft);
 }

@@ -57,7 +57,11 @@ class Version {
     if (!this.groups.has(record.key)) this.groups.set(record.key, { records: [], counts: {} });
     const group = this.groups.get(record.key);
     const { records, counts } = group;
-    if (time) for (const each of [record, group]) Object.assign(each, { started: each.started ?? time, latest: time });
+    if (time) {
+      const now = Date.parse(time);
+      if (record.latest) for (const each of [record, group]) each.spentMs = (each.spentMs ?? 0) + now - record.latest;
+      record.latest = now;
+    }
     if (record.state) counts[record.state] -= 1;
     else insertInOrder(records, record);
     counts[state] = (counts[state] ?? 0) + 1;

@@ -3,6 +3,7 @@ import { showAol } from "./aol.js";
 import { el, folded } from "./dom.js";
 import { showFields, showText } from "./values.js";
 
+/** Here and in OTHER_WORDS, a question is looked up by its topic, or else by its kind. */
 const HEADINGS = {
   approval: "Approval needed",
   input: "An answer is needed",
@@ -11,6 +12,8 @@ const HEADINGS = {
   in_doubt: "Did this call happen?",
   plan: "A plan is needed",
   limit: "A limit is reached",
+  consent: "Permission needed",
+  verdict: "Your judgement is needed",
 };
 const WORDS = {
   approve: "Approve",
@@ -21,7 +24,6 @@ const WORDS = {
   replan: "Revise the plan",
   always: "Always allow",
 };
-/** By a question's topic, or else by its kind. */
 const OTHER_WORDS = {
   approval: { replan: "Ask for changes" },
   escalation: { approve: "Keep the output", answer: "Give the output" },
@@ -29,6 +31,7 @@ const OTHER_WORDS = {
   plan: { replan: "Write the plan myself" },
   limit: { approve: "Allow as much again" },
   consent: { approve: "Allow for this run" },
+  verdict: { approve: "Yes, it does", retry: "No, it does not" },
   files_changed: { retry: "Make them again", approve: "Keep them as they are" },
 };
 export const ANSWERED = {
@@ -42,6 +45,7 @@ export const ANSWERED = {
 };
 /** The engine ends these messages with directions for an agent. */
 const FOR_A_PERSON = {
+  approval: [/ `approve` allows it for this run[^]*$/, ""],
   in_doubt: [/Find out, then `retry`[^]*$/, "Look in that service to find out before you choose."],
   plan: [
     /Write it in AOL from the brief[^]*$/,
@@ -50,17 +54,16 @@ const FOR_A_PERSON = {
 };
 const DECISION = new RegExp(`\`(${Object.keys(WORDS).join("|")})\``, "g");
 const SAID_ELSEWHERE = new Set(
-  "line attempt code error tool reasons subject schema draft unit limit used read_as expires changes reads_feedback".split(
-    " ",
-  ),
+  "line attempt code error tool reasons schema draft unit limit used read_as expires changes reads_feedback".split(" "),
 );
 
-function topicOf({ options, details }) {
-  return options?.includes("always") ? "consent" : details?.code;
+export function topicOf({ details }) {
+  if (details?.folders || details?.hosts) return "consent";
+  return details?.criterion ? "verdict" : details?.code;
 }
 
 export function headingOf(question) {
-  return topicOf(question) === "consent" ? "Permission needed" : (HEADINGS[question.kind] ?? "A question");
+  return HEADINGS[topicOf(question)] ?? HEADINGS[question.kind] ?? "A question";
 }
 
 export function wordsFor(question, decision) {
@@ -86,7 +89,20 @@ export function argumentsOf({ details }) {
   return Object.fromEntries(Object.entries(details?.arguments ?? {}).filter(([, value]) => value !== null));
 }
 
+function showNeeds({ folders = [], hosts = [], resources = [] }) {
+  const needs = [
+    ...folders.map(({ path, access }) => [access === "write" ? "Read and write in" : "Read", path]),
+    ...resources.map((path) => ["Take a copy of", path]),
+    ...hosts.map((host) => ["Connect to", host]),
+  ];
+  return el(
+    "dl.fields",
+    needs.map(([words, place]) => el("div", el("dt", words), el("dd", el("code", place)))),
+  );
+}
+
 export function showDetails(question, files) {
+  if (topicOf(question) === "consent") return showNeeds(question.details);
   const { show, arguments: given = {}, aol, brief, diagnostics, ...others } = question.details ?? {};
   const rest = Object.fromEntries(Object.entries(others).filter(([name]) => !SAID_ELSEWHERE.has(name)));
   const sent = question.kind === "escalation" ? argumentsOf(question) : given;

@@ -3,19 +3,23 @@ import { call, newId } from "./api.js";
 import { problemLine } from "./controls.js";
 import { counted, el, fill } from "./dom.js";
 import { labelled, textBox } from "./fields.js";
+import { uploadedAs } from "./values.js";
 
 const NAMES_SHOWN = 5;
 
 /** Files are uploaded as soon as they are chosen, so that the draft can keep them through a reload. */
 export function resourceField({ name, help, value, required, many }, draft) {
-  const first = [value ?? []].flat().join("\n");
+  const earlier = [value ?? []].flat();
+  const wasUploaded = earlier.length > 0 && earlier.every(uploadedAs);
+  const first = wasUploaded ? "" : earlier.join("\n");
   const typed = draft.bind(name, textBox(first, "textarea.code"));
   typed.placeholder = "Or type a path or a link";
   const [chosen, problem, key] = [el("div.chosen", { "aria-live": "polite" }), problemLine(), `${name} uploaded`];
+  if (wasUploaded && draft.get(key) === undefined) draft.set(key, earlier);
   let uploading = Promise.resolve();
 
   function show() {
-    const names = draft.get(key)?.map((path) => path.split(/[\\/]/).at(-1));
+    const names = draft.get(key)?.map((path) => uploadedAs(path));
     const rest = names?.length > NAMES_SHOWN && ` and ${names.length - NAMES_SHOWN} more`;
     const remove = el(
       "button.link",

@@ -2,8 +2,8 @@
 import { cancelButton, showWarning } from "./consequences.js";
 import { acting, badge, meter, problemLine, stepsDone } from "./controls.js";
 import { counted, el, fill, refill } from "./dom.js";
-import { duration, moment } from "./times.js";
-import { showFields } from "./values.js";
+import { moment, took } from "./times.js";
+import { showFields, uploadedAs } from "./values.js";
 
 export class RunHeader {
   title = el("h1", { tabindex: -1 });
@@ -117,9 +117,10 @@ export class RunHeader {
   }
 
   #inputsOf({ inputs, defaults }) {
+    const plain = (value) => (uploadedAs(value) ? `${uploadedAs(value)} (uploaded)` : value);
     const named = Object.entries(inputs).map(([name, value]) => [
       defaults.includes(name) ? `${name} (default)` : name,
-      value,
+      Array.isArray(value) ? value.map(plain) : plain(value),
     ]);
     return (
       named.length > 0 && [
@@ -135,7 +136,7 @@ function timesOf({ started, ended }) {
     started && [
       "Started ",
       moment(started),
-      ended && [" · ended ", moment(ended, started), ` · took ${duration(started, ended)}`],
+      ended && [" · ended ", moment(ended, started), ` · ${took(started, ended)}`],
     ]
   );
 }

@@ -5,7 +5,7 @@ import { arrange, counted, el, refill } from "./dom.js";
 import { asText } from "./json.js";
 import { messageOf } from "./question-text.js";
 import { runFilters } from "./run-filters.js";
-import { duration, moment } from "./times.js";
+import { moment, took } from "./times.js";
 
 const RUNS_AT_A_TIME = 100;
 const POLL_MS = 1500;
@@ -38,7 +38,11 @@ function distinctions(runs) {
 
 function rowOf(run, given) {
   const { run_id, title, open_questions, warnings, created, ended, error, from_run, dry_run, trigger } = run;
-  const tags = [dry_run && "dry run", from_run && "builds on a run", trigger && `trigger: ${trigger}`];
+  const tags = [
+    dry_run && "dry run",
+    from_run && (run.redo?.length ? `redo of ${run.redo.join(", ")}` : "builds on a run"),
+    trigger && `trigger: ${trigger}`,
+  ];
   const counts = [
     open_questions > 0 && counted(open_questions, "question"),
     warnings > 0 && counted(warnings, "warning"),
@@ -54,7 +58,7 @@ function rowOf(run, given) {
       given && el("span.line", given),
       run.question && el("span.line.asked", messageOf(run.question)),
       run.state === "failed" && el("span.line.problem", error),
-      el("span.quiet", moment(created), ended && ` · took ${duration(created, ended)}`, el("span.id", " · ", run_id)),
+      el("span.quiet", moment(created), ended && ` · ${took(created, ended)}`, el("span.id", " · ", run_id)),
     ),
     el(
       "span.standing",

@@ -92,8 +92,12 @@ export class RunView {
   async #showEffects() {
     if (this.#effects.firstChild) return;
     const trial = { ...this.status, effects: await this.source.effects(this.status.run_id) };
-    const forReal = trial.state === "succeeded" && el("div.decisions", forRealButton(this));
-    fill(this.#effects, el("h2", "What it would do"), el("div.form", showEffects(trial), forReal));
+    const forReal = trial.state === "succeeded" && forRealButton(this);
+    fill(
+      this.#effects,
+      el("h2", "What it would do"),
+      el("div.form", showEffects(trial, this.source.canDownload), forReal),
+    );
   }
 
   #showPlan() {

@@ -112,7 +112,7 @@ export function againForm(runId) {
   const words = [
     "This starts afresh with the plan of ",
     link,
-    ". Nothing is reused, so whatever that run sent, paid or changed is done again.",
+    ". Nothing is reused, so whatever has been sent, paid or changed before is done again.",
   ];
   return loading(path, (data) => form(path, data, el("p.callout", { "data-state": "asking" }, words)));
 }

@@ -12,9 +12,9 @@ function mostUrgent(isPresent) {
   return MOST_URGENT_FIRST.find(isPresent) ?? "pending";
 }
 
-/** From its first event to its last, so with any wait for an answer. */
-function tookOf({ state, started, latest }) {
-  return ["done", "failed", "undone"].includes(state) && started !== latest && duration(started, latest);
+/** From its first event to its last, so with any wait for an answer. The rounds of a step are added up. */
+function tookOf(state, { spentMs }) {
+  return ["done", "failed", "undone"].includes(state) && spentMs !== undefined && duration(spentMs);
 }
 
 export class StepView {
@@ -73,7 +73,7 @@ export class StepView {
     );
     const [{ state, attempt }] = records;
     const alone = [state !== "done" && STATE_WORDS[state], attempt > 1 && counted(attempt, "attempt")];
-    const took = tookOf({ ...group, state: this.state });
+    const took = tookOf(this.state, group);
     refill(this.#took, took, () => took);
     this.words = (inRounds ? tally : alone).filter(Boolean).join(" · ");
     this.showProgress(this.#report);
@@ -124,7 +124,7 @@ export class StepView {
       const node = el(
         "section.story",
         { "aria-label": `Step ${record.address}` },
-        el("div.headline", el("h3", `Step ${record.address}`), el("span.took", tookOf(record))),
+        el("div.headline", el("h3", `Step ${record.address}`), el("span.took", tookOf(record.state, record))),
         timeline.node,
         redo,
       );

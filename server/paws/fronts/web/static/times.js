@@ -16,8 +16,12 @@ export function moment(time, since) {
   return el("time", { datetime: date.toISOString(), title: date.toString() }, date.toLocaleString(undefined, style));
 }
 
-export function duration(start, end) {
-  const seconds = Math.max(new Date(end) - new Date(start), 0) / 1000;
+export function took(start, end) {
+  return `took ${duration(new Date(end) - new Date(start))}`;
+}
+
+export function duration(milliseconds) {
+  const seconds = milliseconds / 1000;
   if (seconds < 0.05) return "< 0.1 s";
   if (seconds < 9.95) return `${seconds.toFixed(1)} s`;
   const whole = Math.round(seconds);

@@ -32,7 +32,7 @@ function rowOf(trigger) {
       el("span", el("strong", name), IF_NOT_ACTIVE[state] && el("span.tag", IF_NOT_ACTIVE[state])),
       el("span", el("a", { href: `#start=${encodeURIComponent(workflow)}` }, workflow), ` · ${when}`),
       given.length > 0 && el("span.quiet", given.join(" · ")),
-      next_time && el("span.quiet", "Next: ", moment(next_time)),
+      next_time && el("span.quiet", "Next: ", moment(next_time), " in your time"),
       queued > 0 && el("span.quiet", `${counted(queued, "run")} queued`),
       reason && el("span.quiet", reason),
       last_error && el("span.problem", last_error),

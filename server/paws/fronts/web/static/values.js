@@ -6,6 +6,7 @@ import { columnsOf, showTable } from "./table.js";
 
 const ITEMS_AT_A_TIME = 24;
 const FEW_CALLS = 5;
+const FEW_COLUMNS = 10;
 const LONG_TEXT = 3000;
 const DEEPEST_OPEN = 4;
 const KINDS = {
@@ -56,8 +57,11 @@ export function showFields(fields, files, depth = 0) {
   return inPages(el("dl.fields"), Object.entries(fields), field);
 }
 
-/** Calls that are yet to be made, as `{step, tool, arguments}`, or with an `error` where one cannot be. */
-export function showCalls(calls) {
+/**
+ * Calls that are yet to be made, as `{step, tool, arguments}`, or with an `error` where one cannot be.
+ * Many that are alike make a table, which can be downloaded if it has a `name`.
+ */
+export function showCalls(calls, name) {
   const shown = (call) =>
     el(
       "li",
@@ -66,10 +70,27 @@ export function showCalls(calls) {
         ? el("p.problem", call.error)
         : Object.keys(call.arguments).length > 0 && showFields(call.arguments, null, 1),
     );
-  const tally = new Map();
-  for (const { tool } of calls) tally.set(tool, (tally.get(tool) ?? 0) + 1);
-  const totals = [...tally].map(([tool, number]) => `${number.toLocaleString("en")} × ${tool}`).join(", ");
-  return [calls.length > FEW_CALLS && el("p.quiet", `In all: ${totals}.`), inPages(el("ol.items.calls"), calls, shown)];
+  const asList = () => inPages(el("ol.items.calls"), calls, shown);
+  if (calls.length <= FEW_CALLS) return asList();
+  const tally = Map.groupBy(calls, ({ tool }) => tool);
+  const totals = [...tally].map(([tool, { length }]) => `${length.toLocaleString("en")} × ${tool}`).join(", ");
+  const rows = calls.map(({ step, tool, error, arguments: given }) => ({
+    "(step)": step,
+    "(tool)": tool,
+    ...(error && { "(error)": error }),
+    ...given,
+  }));
+  const columns = columnsOf(rows);
+  const showCell = (cell) => showValue(cell, null, DEEPEST_OPEN - 1);
+  return [
+    el("p.quiet", `In all: ${totals}.`),
+    columns?.length <= FEW_COLUMNS ? showTable(rows, columns, showCell, name) : asList(),
+  ];
+}
+
+/** The name that a file had in the browser, if `path` is where the page uploaded it to. */
+export function uploadedAs(path) {
+  return typeof path === "string" && path.match(/[\\/]workspace[\\/]uploads[\\/][a-z0-9]+[\\/]([^\\/]+)$/)?.[1];
 }
 
 export function showText(text) {
@@ -115,7 +136,7 @@ const PREVIEWS = {
   markdown: (_, path, files) => showMarkdown(path, files),
 };
 
-export function factsOf({ size, width, height, duration, pages }) {
+function factsOf({ size, width, height, duration, pages }) {
   const [amount, unit] = size >= 1e6 ? [size / 1e6, "MB"] : size >= 1e3 ? [size / 1e3, "kB"] : [size, "bytes"];
   const facts = [
     Number.isFinite(width) && Number.isFinite(height) && `${width} × ${height}`,
