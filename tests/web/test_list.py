@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from paws.service import searching
 from tests.support.engine import Engine, plan
-from tests.web.driving import fits_a_phone, press
+from tests.web.driving import fits_a_phone, press, step
 
 INPUTS = 'currency: "EUR"\ncustomer: "acme"'
 BILL = 'WORKFLOW "Bill"\n' + plan("Step 1: Set\n  SET x TO 1", inputs=INPUTS)
@@ -78,4 +78,5 @@ async def test_a_run_that_lost_its_process_is_not_listed_as_running(engine, visi
     await other.close()
     await expect(rows(tab.get_by_role("region", name="Waiting for you")).locator(".badge")).to_have_text("Interrupted")
     await rows(tab).click()
+    await expect(step(tab, "1")).to_have_attribute("data-state", "stopped")
     await expect(tab.get_by_role("status")).to_have_text("Interrupted")

@@ -13,6 +13,7 @@ from paws.fronts.mcp.server import build_server
 from paws.fronts.web.mcp_app import run_view_html
 from tests.support.engine import plan
 from tests.support.fixture_server import png
+from tests.web.driving import ends, press
 
 ASKING = plan('Step 1: Ask\n  APPROVE "Is <b>this</b> good?"\nRESULT word: "done"', provider="")
 
@@ -85,3 +86,15 @@ async def test_the_app_pages_through_a_long_log_and_shows_the_picture_that_a_lat
     await app.get_by_role("button", name="Approve").click()
     await expect(app.locator('[data-step="2.1"] .note')).to_have_text("60 done")
     await expect(app.get_by_role("article").get_by_role("img", name="a.png")).to_have_js_property("naturalWidth", 8)
+
+
+async def test_the_app_lists_what_a_redo_would_call_before_it_calls(engine, embed):
+    app = await embed(plan('Step 1: Pay\n  USE t.do\n  WITH value: "400 euros"'))
+    await app.get_by_role("button", name="Pay").click()
+    await press(app, "Redo this step")
+    await expect(app.locator(".calls")).to_contain_text("400 euros")
+    assert len(engine.tools.calls) == 1
+    await press(app, "Start the new run")
+    await expect(app.get_by_text("Builds on")).to_be_visible()
+    await ends(app)
+    assert len(engine.tools.calls) == 2

@@ -53,17 +53,22 @@ export function showEffects(
   ];
 }
 
-export function redoButton({ source, status }, address) {
+export function redoButton(run, address) {
+  const { source } = run;
   async function explain(signal) {
     const trial = await source.tryRedo(address, signal);
     return [
-      el("p", "A new run makes this step again, and whatever else cannot be reused."),
+      el(
+        "p",
+        "A new run makes this step again, and whatever else cannot be reused.",
+        !run.hasEnded && " It takes over from this run, which then ends.",
+      ),
       showEffects(trial),
       trial.warnings.map(showWarning),
     ];
   }
   const redo = async () => source.open(await source.rerun([address]));
-  return !status.dry_run && confirming("Redo this step", explain, "Start the new run", redo);
+  return !run.status.dry_run && confirming("Redo this step", explain, "Start the new run", redo);
 }
 
 export function forRealButton({ source }) {

@@ -128,6 +128,11 @@ export class Log {
     if (record?.state === "asking") this.current.move(record, "running");
   }
 
+  /** A process that dies logs nothing, so its steps are stopped as if it had let the run go. */
+  abandon() {
+    this.#interrupt("RUN_RELEASED");
+  }
+
   #interrupt(type) {
     for (const record of [...this.current.unfinished]) {
       if (type === "RUN_RELEASED" && record.state === "asking") continue;

@@ -33,7 +33,7 @@ export class PlanView {
       if (step.holds) blocks.add(step);
     }
     this.version.changed.clear();
-    const running = isCurrent && status.state === "running";
+    const running = isCurrent && status.state === "running" && !status.stalled;
     this.#going = running ? (this.#blocksAround.get(this.version.latestKey) ?? []) : [];
     const depth = (block) => this.#blocksAround.get(block.key).length;
     for (const block of [...blocks].sort((a, b) => depth(b) - depth(a))) block.sumUp(this.#going.includes(block));

@@ -64,7 +64,8 @@ export class RunView {
     // A run that is queued behind others of its trigger is active at no step.
     this.status = { ...latest, stalled, queued: latest.active.some(({ step }) => !step) };
     this.#header.show(this.status, this.#log);
-    if (status) this.#show(status);
+    if (stalled) this.#log.abandon();
+    if (status || stalled) this.#show(this.status);
     if (events.length && this.#log.last < this.status.last_event) return 0;
     if (!this.hasEnded) return this.source.pollMs(this.status.state);
     if (this.status.dry_run) await this.#showEffects();
