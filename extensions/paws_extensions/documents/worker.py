@@ -78,6 +78,7 @@ def draw(path: Path, width: int, first: int, last: int) -> None:
 def main(verb: str, file: str, *numbers: str) -> None:
     path = Path(file)
     end_process_past_limits(path.name)
+    sys.setrecursionlimit(10_000)  # A page that never closes its tags nests them all.
     try:
         read(path) if verb == "read" else draw(path, *map(int, numbers))
     except PawsError as error:
