@@ -1,11 +1,17 @@
 import pytest
+from mcp import Client
 from PIL import Image
 
+from paws.fronts.mcp.context import ServerContext
+from paws.fronts.mcp.server import build_server
+from paws.service import Home
+from paws.service.core import Service
 from paws_extensions.book.server import server as book_server
 from paws_extensions.ffmpeg.server import server as ffmpeg_server
 from paws_extensions.image.server import server as image_server
 from paws_extensions.speech.server import server as speech_server
 from tests.support.extension_calls import Caller
+from tests.support.host import write_config
 
 
 @pytest.fixture
@@ -44,3 +50,11 @@ def picture(folder):
     canvas.paste((220, 30, 30), (270, 130, 370, 230))
     canvas.save(folder / "page %d.png")
     return "page %d.png"
+
+
+@pytest.fixture
+async def host(folder):
+    """A client of the whole server, which may read and write `folder`."""
+    write_config(Home.locate().root, folders={"write": [str(folder)]})
+    async with Service.open() as service, ServerContext(service) as context, Client(build_server(context)) as client:
+        yield client
