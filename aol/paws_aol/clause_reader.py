@@ -1,5 +1,6 @@
 """Turns a matched line into the part of a plan that it stands for."""
 
+from contextlib import nullcontext
 from typing import Any, Literal, assert_never, cast
 
 from paws_aol import plan
@@ -40,7 +41,9 @@ class ClauseReader(ValueReader):
         if syntax.resource and syntax.kind:
             self.problem(syntax.kind, "bad_input", "A resource is always a file.", "Write `required` alone.")
         wanted = syntax.kind and syntax.kind.token.lower().split()[-1]
-        return plan.Input(name, self.optional(syntax.default), bool(syntax.resource), wanted, **self.place(syntax))
+        with self.references_only() if syntax.resource else nullcontext():
+            default = self.optional(syntax.default)
+        return plan.Input(name, default, bool(syntax.resource), wanted, **self.place(syntax))
 
     def read_as(self, syntax: Syntax) -> plan.ReadAs:
         wanted: Any = syntax.kind.token.lower().split()[-1]
@@ -89,7 +92,9 @@ class ClauseReader(ValueReader):
                 assert_never(rule)
 
     def _plan_path(self, syntax: Syntax) -> plan.PlanPath:
-        if not all(isinstance(part, str) for part in self.text(syntax).parts):
+        with self.references_only():
+            parts = self.text(syntax).parts
+        if not all(isinstance(part, str) for part in parts):
             message = "A sub-plan is read before the run starts, so its path cannot insert a value."
             self.problem(syntax, "bad_sub_plan_path", message, "Write the path out, and choose between plans with IF.")
         return plan.PlanPath(self.plain_text(syntax), **self.place(syntax))

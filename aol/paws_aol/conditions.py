@@ -1,15 +1,22 @@
 """Decides conditions, and says why one does not hold."""
 
 import operator
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, assert_never
 
 from paws_aol import expressions as ex
-from paws_aol.evaluate import Absent, Environment, evaluate, wrong_type
+from paws_aol.environment import Absent, Environment, EvaluationError, count_work, wrong_type
+from paws_aol.evaluate import evaluate
+from paws_aol.parameters import TO_TIME
+from paws_aol.patterns import compile_pattern, search
 from paws_aol.unparse import abbreviate, show_condition, show_value
-from paws_aol.values import as_text, is_file, is_number, path_of, same
+from paws_aol.values import as_text, is_file, is_number, path_of, same, text_in
+from paws_common.numbers import exact
+from paws_common.ordering import sort_keys
+from paws_common.times import read_time
 from paws_schemas.facts import FileAspect, FileQuery, JudgeQuery
 
 _Failure = Callable[[], str]
@@ -21,6 +28,7 @@ _ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "more than": operator.gt,
     "less than": operator.lt,
 }
+_LIKE_A_DATE = re.compile(r"\d{4}(-|$)")
 _QUALITIES: dict[str, Callable[[Any], bool]] = {
     "exists": lambda found: found is not None,
     "empty": lambda found: found in (None, "", [], {}),
@@ -51,6 +59,10 @@ def decide(condition: ex.Condition, env: Environment) -> Verdict:
     return Verdict(True) if failure is None else Verdict(False, failure())
 
 
+def holds(condition: ex.Condition, env: Environment) -> bool:
+    return _failure(condition, env) is None
+
+
 def needs_judge(condition: ex.Condition) -> bool:
     if isinstance(condition, ex.Joined):
         return any(map(needs_judge, condition.parts))
@@ -68,12 +80,12 @@ def _failure(condition: ex.Condition, env: Environment) -> _Failure | None:
         case ex.Compare():
             other = evaluate(condition.other, env)
             seen.append((condition.other, other))
-            holds = _compare(condition, subject, other) != condition.negated
+            met = _compare(condition, subject, other, env) != condition.negated
         case ex.Between():
             low, high = evaluate(condition.low, env), evaluate(condition.high, env)
             seen += ((condition.low, low), (condition.high, high))
-            _check_ordered(seen)
-            holds = (low <= subject <= high) != condition.negated
+            subject, low, high = _in_order(seen, condition.language, env)
+            met = (low <= subject <= high) != condition.negated
         case ex.HasFormat():
             return _ask_disk(condition, "format", subject, env)
         case ex.Satisfies():
@@ -82,10 +94,10 @@ def _failure(condition: ex.Condition, env: Environment) -> _Failure | None:
             if not isinstance(subject, bool | None):
                 hint = "Say what is wanted of it, such as `is not empty` or `exists`."
                 raise wrong_type(condition.subject, subject, "true or false", hint)
-            holds = bool(subject)
+            met = bool(subject)
         case _:
             assert_never(condition)
-    return None if holds else lambda: _feedback(condition, _findings(seen))
+    return None if met else lambda: _feedback(condition, _findings(seen))
 
 
 def _joined(condition: ex.Joined, env: Environment) -> _Failure | None:
@@ -99,36 +111,75 @@ def _joined(condition: ex.Joined, env: Environment) -> _Failure | None:
     return (lambda: "No alternative holds. " + " ".join(failure() for failure in failures)) if failures else None
 
 
-def _compare(condition: ex.Compare, subject: Any, other: Any) -> bool:
-    if condition.relation == "is":
-        return same(subject, other)
-    if condition.relation == "one of":
-        if not isinstance(other, list):
-            raise wrong_type(condition.other, other, "a list")
-        return any(same(subject, item) for item in other)
-    if condition.relation == "contains":
-        return _contains(condition, subject, other)
-    _check_ordered([(condition.subject, subject), (condition.other, other)])
-    return _ORDERS[condition.relation](subject, other)
+def _compare(condition: ex.Compare, subject: Any, other: Any, env: Environment) -> bool:
+    equal = same if condition.language == 1 else _equal
+    match condition.relation:
+        case "is":
+            return equal(subject, other)
+        case "one of":
+            if not isinstance(other, list):
+                raise wrong_type(condition.other, other, "a list")
+            return _is_among(subject, other, equal, env)
+        case "contains" if isinstance(subject, list):
+            return _is_among(other, subject, equal, env)
+        case "contains" | "starts with" | "ends with" | "matches":
+            return _search(condition, subject, other, env)
+        case "at least" | "at most" | "more than" | "less than":
+            seen = [(condition.subject, subject), (condition.other, other)]
+            return _ORDERS[condition.relation](*_in_order(seen, condition.language, env))
+        case _:
+            assert_never(condition.relation)
 
 
-def _contains(condition: ex.Compare, subject: Any, other: Any) -> bool:
-    if isinstance(subject, list):
-        return any(same(item, other) for item in subject)
-    if not isinstance(subject, str | dict):
-        raise wrong_type(condition.subject, subject, "text, a list or a record")
-    if not (isinstance(other, str) or is_number(other) or is_file(other)):
+def _equal(left: Any, right: Any) -> bool:
+    """Numeric text equals its number, but two texts are equal only if they are the same text."""
+    if isinstance(left, str) != isinstance(right, str) and (number := exact(left)) is not None:
+        return number == exact(right)
+    return same(left, right)
+
+
+def _is_among(wanted: Any, items: list[Any], equal: Callable[[Any, Any], bool], env: Environment) -> bool:
+    kind = type(wanted)
+    if kind in (str, int) and set(map(type, items)) <= {kind}:
+        # Python searches such a list a hundred times as fast.
+        count_work(env, extra=len(items) // 100)
+        return wanted in items
+    count_work(env, items)
+    return any(equal(wanted, item) for item in items)
+
+
+def _search(condition: ex.Compare, subject: Any, other: Any, env: Environment) -> bool:
+    contains = condition.relation == "contains"
+    text, sought = subject if contains else text_in(subject), text_in(other)
+    if not isinstance(text, str | dict):
+        raise wrong_type(condition.subject, subject, "text, a list or a record" if contains else "text")
+    if sought is None:
         raise wrong_type(condition.other, other, "text")
-    return as_text(other) in subject
+    if contains or isinstance(text, dict):
+        count_work(env, extra=len(text) // 2_000)
+        return sought in text
+    if condition.relation != "matches":
+        return text.startswith(sought) if condition.relation == "starts with" else text.endswith(sought)
+    try:
+        return search(compile_pattern(sought), text) is not None
+    except ValueError as error:
+        raise EvaluationError("invalid_value", f"`{show_condition(condition)}` cannot be told.", str(error)) from None
 
 
-def _check_ordered(seen: list[tuple[ex.Value, Any]]) -> None:
-    """Numbers have an order, and so have texts, which puts ISO dates in theirs."""
-    if all(isinstance(found, str) for _, found in seen):
-        return
-    for source, found in seen:
-        if not is_number(found):
-            raise wrong_type(source, found, "a number")
+def _in_order(seen: list[tuple[ex.Value, Any]], language: int, env: Environment) -> Sequence[Any]:
+    """What to compare in the place of these values."""
+    values = [found for _, found in seen]
+    if not all(isinstance(found, str) for found in values):
+        for source, found in seen:
+            if not is_number(found) and (language == 1 or exact(found) is None):
+                raise wrong_type(source, found, "a number")
+    if language == 1:
+        return values
+    # As text, "03/06/2026" would come before every time. The start of one, such as "2026-03", is in order as it is.
+    odd = [(source, found) for source, found in seen if isinstance(found, str) and not _LIKE_A_DATE.match(found)]
+    if odd and any(map(read_time, values)):
+        raise wrong_type(*odd[0], "a time", TO_TIME)
+    return sort_keys(values, lambda: env.zone)
 
 
 def _quality(condition: ex.Quality, env: Environment) -> _Failure | None:
@@ -141,8 +192,8 @@ def _quality(condition: ex.Quality, env: Environment) -> _Failure | None:
         return None if condition.negated else partial(_feedback, condition, absent.message)
     if quality == "blank" or quality == "silent" or ((quality == "exists" or quality == "empty") and is_file(subject)):
         return _ask_disk(condition, quality, subject, env)
-    holds = _QUALITIES[quality](subject) != condition.negated
-    return None if holds else lambda: _feedback(condition, _findings([(condition.subject, subject)]))
+    met = _QUALITIES[quality](subject) != condition.negated
+    return None if met else lambda: _feedback(condition, _findings([(condition.subject, subject)]))
 
 
 def _ask_disk(

@@ -72,7 +72,7 @@ class _DocumentReader:
         self._logic = LogicBuilder()
 
     def read(self) -> ParsedText:
-        lines = [self._line(line) for line in scan(self._text, self._report)]
+        lines = [self._line(line) for line in scan(self._text, self._report, self._language)]
         logic = self._logic
         logic.finish()
         self._check_headings()

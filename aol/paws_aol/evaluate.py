@@ -1,46 +1,27 @@
 """Works out values. It is pure: whatever lies outside the plan comes from the environment."""
 
-import operator
 from collections.abc import Callable
+from decimal import Decimal
 from itertools import islice
-from typing import Any, NoReturn, Protocol, assert_never
+from typing import Any, NoReturn, assert_never
 
 from paws_aol import expressions as ex
-from paws_aol.functions import FUNCTIONS
-from paws_aol.units import LARGEST_NUMBER
+from paws_aol.arithmetic import calculate
+from paws_aol.environment import WRONG_TYPE_HINT, FactsNeeded, Round, count_work, describe, too_large, wrong_type
+from paws_aol.environment import Absent as Absent
+from paws_aol.environment import Environment as Environment
+from paws_aol.environment import EvaluationError as EvaluationError
+from paws_aol.functions import FUNCTIONS, PICKS
+from paws_aol.parameters import PARAMETERS
 from paws_aol.unparse import abbreviate, show_value
-from paws_aol.values import as_text, is_number, kind_of
-from paws_schemas.errors import PawsError
-from paws_schemas.facts import Fact, FileQuery, Query
+from paws_aol.values import DEEPEST_VALUE, LONGEST_TEXT, MOST_ITEMS, as_text, is_number
+from paws_common.numbers import plain
+from paws_schemas.facts import FileQuery, Query
 from paws_schemas.nearest import nearest
 
-# A loop that doubles a carried value would otherwise fill the memory within a few dozen rounds.
-LONGEST_TEXT = 50_000_000
-MOST_ITEMS = 2_000_000
-DEEPEST_VALUE = 100
 NOT_KNOWN = object()
 
 _MOST_FIELDS_LISTED = 30
-_WRONG_TYPE_HINT = "Pick the field that holds it, or test the value first with IF."
-_OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-
-
-class Environment(Protocol):
-    """What a value can see: the names in scope, and facts about files."""
-
-    def lookup(self, name: str) -> Any:
-        """Raises KeyError for an unknown name."""
-
-    def fact(self, query: Query) -> Fact:
-        """May raise an exception of its own, which passes through the evaluation untouched."""
-
-
-class EvaluationError(PawsError):
-    """A value or a condition cannot be worked out."""
-
-
-class Absent(EvaluationError):
-    """A field or an item is not there. Under `exists` and in a CARRY, that is no error."""
 
 
 def evaluate(value: ex.Value, env: Environment, *, lenient: bool = False) -> Any:
@@ -49,20 +30,29 @@ def evaluate(value: ex.Value, env: Environment, *, lenient: bool = False) -> Any
         match value:
             case ex.Name():
                 return _name(value, env)
+            case ex.Member():
+                key = value.key if isinstance(value.key, str | int) else evaluate(value.key, env, lenient=lenient)
+                return _member(value, evaluate(value.of, env, lenient=lenient), key)
             case ex.Constant() | ex.Number():
                 return value.value
             case ex.Text():
                 return _text(value, env, lenient)
-            case ex.Member():
-                return _member(value, evaluate(value.of, env, lenient=lenient))
-            case ex.ListOf():
-                return _bounded([evaluate(item, env, lenient=lenient) for item in value.items])
-            case ex.RecordOf():
-                return _bounded({pair.name: evaluate(pair.value, env, lenient=lenient) for pair in value.fields})
-            case ex.Apply():
-                return _apply(value, [evaluate(argument, env, lenient=lenient) for argument in value.arguments], env)
             case ex.Arithmetic():
-                return _arithmetic(value, *(evaluate(side, env, lenient=lenient) for side in (value.left, value.right)))
+                result = _arithmetic(value, env, lenient)
+                return plain(result) if isinstance(result, Decimal) else result
+            case ex.Apply():
+                return _apply(value, env, lenient)
+            case ex.ListOf():
+                return _bounded([evaluate(item, env, lenient=lenient) for item in value.items], env)
+            case ex.RecordOf():
+                return _bounded({pair.name: evaluate(pair.value, env, lenient=lenient) for pair in value.fields}, env)
+            case ex.ListFrom():
+                return _bounded(_build(value, env), env)
+            case ex.Choice():
+                return evaluate(value.then if _holds(value.condition, env) else value.otherwise, env, lenient=lenient)
+            case ex.Insertion():
+                visible = all(_is_visible(name, env) for name in value.names)
+                return evaluate(value.value if visible else value.otherwise, env, lenient=lenient)
             case _:
                 assert_never(value)
     except Absent:
@@ -84,17 +74,6 @@ def known_value(value: ex.Value) -> Any:
         return NOT_KNOWN
 
 
-def wrong_type(source: ex.Value, found: Any, wanted: str, hint: str = "") -> EvaluationError:
-    return EvaluationError(
-        "wrong_type", f"{_describe(source, found)}, where {wanted} is needed.", hint or _WRONG_TYPE_HINT
-    )
-
-
-def _describe(source: ex.Value, found: Any) -> str:
-    shown = "" if found is None else f" ({abbreviate(found, 80)})"
-    return f"`{show_value(source)}` is {kind_of(found)}{shown}"
-
-
 def _no_names(name: str) -> NoReturn:
     raise EvaluationError("not_constant", f"`{name}` has no value before the run starts.", "Write the value out.")
 
@@ -106,6 +85,10 @@ class _BeforeTheRun:
     def fact(self, query: Query) -> NoReturn:
         raise EvaluationError("not_constant", "No file can be measured before the run starts.", "Write the value out.")
 
+    @property
+    def zone(self) -> NoReturn:
+        raise EvaluationError("not_constant", "The time zone is not known before the run starts.", "Use SET.")
+
 
 def _name(value: ex.Name, env: Environment) -> Any:
     try:
@@ -115,50 +98,68 @@ def _name(value: ex.Name, env: Environment) -> Any:
         raise EvaluationError("unknown_name", f"`{value.name}` has no value here.", hint) from None
 
 
+def _is_visible(name: str, env: Environment) -> bool:
+    try:
+        env.lookup(name)
+    except KeyError:
+        return False
+    return True
+
+
 def _text(value: ex.Text, env: Environment, lenient: bool) -> str:
     pieces, length = [], 0
     for part in value.parts:
         pieces.append(part if isinstance(part, str) else as_text(evaluate(part, env, lenient=lenient)))
         length += len(pieces[-1])
         if length > LONGEST_TEXT:
-            raise _too_large(f"This text would be longer than {LONGEST_TEXT:,} characters.")
-    return "".join(pieces)
+            raise too_large(f"This text would be longer than {LONGEST_TEXT:,} characters.")
+    text = "".join(pieces)
+    count_work(env, text)
+    return text
 
 
-def _bounded(made: Any) -> Any:
+def _bounded(made: Any, env: Environment) -> Any:
     level, items = [made], 0
     for _ in range(DEEPEST_VALUE + 1):
         holders = [item for item in level if isinstance(item, (list, dict))]
         if not holders:
+            count_work(env, extra=items)
             return made
         items += sum(map(len, holders))
         if items > MOST_ITEMS:
-            raise _too_large(f"This value would hold more than {MOST_ITEMS:,} items.")
+            raise too_large(f"This value would hold more than {MOST_ITEMS:,} items.")
         level = [item for holder in holders for item in (holder.values() if isinstance(holder, dict) else holder)]
-    raise _too_large(f"This value would be nested more than {DEEPEST_VALUE} deep.")
+    raise too_large(f"This value would be nested more than {DEEPEST_VALUE} deep.")
 
 
-def _too_large(message: str) -> EvaluationError:
-    return EvaluationError("too_large", message, "Keep large data in files, and pass those.")
-
-
-def _member(value: ex.Member, owner: Any) -> Any:
-    key = value.key
+def _member(value: ex.Member, owner: Any, key: Any) -> Any:
+    if isinstance(value.key, ex.Node):
+        key = _key_for(value.key, key, owner)
     if isinstance(key, int):
         if not isinstance(owner, list):
-            raise Absent("wrong_type", f"{_describe(value.of, owner)}, and only a list has [{key}].", _WRONG_TYPE_HINT)
-        if key >= len(owner):
+            raise Absent("wrong_type", f"{describe(value.of, owner)}, and only a list has [{key}].", WRONG_TYPE_HINT)
+        if not 0 <= key < len(owner):
             raise _missing_item(value, owner, "Positions between [ ] count from 0.")
         return owner[key]
     if not isinstance(owner, dict):
-        hint = "Pick an item first, with `first of` or FOR EACH." if isinstance(owner, list) else _WRONG_TYPE_HINT
-        raise Absent("missing_field", f"{_describe(value.of, owner)}, so it has no field `{key}`.", hint)
+        hint = "Pick an item first, with `first of` or FOR EACH." if isinstance(owner, list) else WRONG_TYPE_HINT
+        raise Absent("missing_field", f"{describe(value.of, owner)}, so it has no field `{key}`.", hint)
     if key not in owner:
         listed = ", ".join(islice(owner, _MOST_FIELDS_LISTED)) + (", …" if len(owner) > _MOST_FIELDS_LISTED else "")
         present = f"Its fields are: {listed}." if owner else "It has no fields."
-        hint = nearest(key, islice(owner, _MOST_FIELDS_LISTED)) or "If it may be absent, test it first with `exists`."
+        hint = nearest(key, islice(owner, _MOST_FIELDS_LISTED)) or "If it may be absent, use `default(x, fallback)`."
         raise Absent("missing_field", f"`{show_value(value.of)}` has no field `{key}`. {present}", hint)
     return owner[key]
+
+
+def _key_for(source: ex.Value, key: Any, owner: Any) -> str | int:
+    """A record is looked up by a number's text, and a list by a text's number."""
+    if isinstance(owner, list) and (position := PARAMETERS["n"].read(key)) is not None:
+        return int(position)
+    if isinstance(owner, list) or not (isinstance(key, str) or is_number(key)):
+        error = wrong_type(source, key, "a whole number" if isinstance(owner, list) else "the name of a field")
+        raise Absent(error.code, error.message, error.hint) if key is None else error
+    return as_text(key)
 
 
 def _missing_item(value: ex.Value, items: list[Any], hint: str) -> Absent:
@@ -167,48 +168,91 @@ def _missing_item(value: ex.Value, items: list[Any], hint: str) -> Absent:
     return Absent("missing_item", message, hint if items else "Test it first with `is not empty`.")
 
 
-def _apply(value: ex.Apply, found: list[Any], env: Environment) -> Any:
-    function, arguments = FUNCTIONS[value.function], []
-    for source, argument, parameter in zip(value.arguments, found, function.parameters, strict=True):
-        arguments.append(parameter.read(argument))
-        if arguments[-1] is None:
-            error = wrong_type(source, argument, parameter.wanted)
-            raise Absent(error.code, error.message, error.hint) if function.picks and found[-1] is None else error
+def _arithmetic(value: ex.Arithmetic, env: Environment, lenient: bool) -> Any:
+    left, right = (
+        _arithmetic(side, env, lenient) if isinstance(side, ex.Arithmetic) else evaluate(side, env, lenient=lenient)
+        for side in (value.left, value.right)
+    )
+    result = calculate(value, left, right, env)
+    count_work(env, result)
+    return result
+
+
+def _apply(value: ex.Apply, env: Environment, lenient: bool) -> Any:
+    function = FUNCTIONS[value.function]
+    if value.function == "default":
+        return _default(value, env, lenient)
+    found = [evaluate(argument, env, lenient=lenient) for argument in value.arguments]
     try:
+        arguments: list[Any] = [lambda: env.zone] if function.zoned else []
+        for source, argument, parameter in zip(value.arguments, found, function.parameters, strict=False):
+            arguments.append(parameter.read(argument))
+            if arguments[-1] is None:
+                error = wrong_type(source, argument, parameter.wanted, parameter.hint if argument is not None else "")
+                absent = value.function in PICKS and found[-1] is None
+                raise Absent(error.code, error.message, error.hint) if absent else error
         result = function.meaning(*arguments)
     except IndexError:
-        raise _missing_item(value, found[-1], "`item n of` counts from 1.") from None
-    if not isinstance(result, FileQuery):
-        return result
-    fact = env.fact(result)
+        items = next(each for each in found if isinstance(each, list))
+        raise _missing_item(value, items, "`item n of` counts from 1.") from None
+    except (ValueError, ArithmeticError) as error:
+        code = "too_large" if isinstance(error, OverflowError) else "invalid_value"
+        cause = f"`{show_value(value)}` cannot be worked out for {abbreviate(found[0], 80)}."
+        raise EvaluationError(code, cause, str(error)) from None
+    if not function.instant:
+        count_work(env, found[0], result)
+    return _measure(value, result, env) if isinstance(result, FileQuery) else result
+
+
+def _default(value: ex.Apply, env: Environment, lenient: bool) -> Any:
+    """The one function whose first argument may be missing, and whose second is worked out only if needed."""
+    given, fallback = value.arguments
+    try:
+        found = evaluate(given, env)
+    except Absent:
+        found = None
+    return evaluate(fallback, env, lenient=lenient) if found is None else found
+
+
+def _measure(value: ex.Apply, query: FileQuery, env: Environment) -> Any:
+    fact = env.fact(query)
     if fact.error:
         message = f"`{show_value(value)}` cannot be measured: {fact.error.rstrip('.')}."
         raise EvaluationError("cannot_measure", message, "Check the step that made the file.")
     return fact.value
 
 
-def _arithmetic(value: ex.Arithmetic, left: Any, right: Any) -> Any:
-    if value.operator == "+" and isinstance(left, list):
-        if not isinstance(right, list):
-            raise wrong_type(value.right, right, "a list", "To add one item, put it in brackets: `items + [item]`.")
-        if len(left) + len(right) > MOST_ITEMS:
-            raise _too_large(f"This list would hold more than {MOST_ITEMS:,} items.")
-        return left + right
-    for source, found in ((value.left, left), (value.right, right)):
-        if not is_number(found):
-            joins_text = value.operator == "+" and isinstance(found, str)
-            raise wrong_type(source, found, "a number", 'To join texts, write "{a}{b}".' if joins_text else "")
-    if value.operator == "/" and right == 0:
-        message = f"`{show_value(value)}` divides by zero."
-        raise EvaluationError("division_by_zero", message, "Test the divisor first with IF.")
-    try:
-        result = _OPERATIONS.get(value.operator, _divide)(left, right)
-        if abs(result) <= LARGEST_NUMBER:
-            return result
-    except OverflowError:
-        pass
-    raise EvaluationError("too_large", f"`{show_value(value)}` is too large for a number.", "Keep it below 1e308.")
+def _holds(condition: ex.Condition, env: Environment) -> bool:
+    # Values hold conditions and conditions hold values, so one of the two modules must import the other late.
+    import paws_aol.conditions
+
+    return paws_aol.conditions.holds(condition, env)
 
 
-def _divide(left: float, right: float) -> float:
-    return left // right if isinstance(left, int) and isinstance(right, int) and left % right == 0 else left / right
+def _build(value: ex.ListFrom, env: Environment) -> list[Any]:
+    items = evaluate(value.over, env)
+    if not isinstance(items, list):
+        raise wrong_type(value.over, items, "a list", "`entries`, `split` and `range` make lists.")
+    inside = Round(env)
+    count_work(inside, items)
+    built: list[Any] = []
+    needed: dict[str, Query] = {}
+    for position, item in enumerate(items, 1):
+        inside.names[value.item] = item
+        if value.numbered:
+            inside.names[value.numbered] = position
+        try:
+            if value.condition is None or _holds(value.condition, inside):
+                built.append(evaluate(value.value, inside))
+        except FactsNeeded as need:
+            # Go on, or measuring n files would take n passes over the list.
+            needed |= need.queries
+        except EvaluationError as error:
+            if needed:
+                break
+            # Not Absent any more: one item's missing field must not pass for a missing list.
+            message = f"At item {position} of `{show_value(value.over)}`: {error.message}"
+            raise EvaluationError(error.code, message, error.hint) from None
+    if needed:
+        raise FactsNeeded(needed)
+    return built

@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal, dataclass_transform
 
+LANGUAGE_VERSION = 2
+"""What a new run is started with. A run is always read by the version that it began under."""
+
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class _Frozen:
@@ -27,6 +30,7 @@ class Constant(Node):
     """Written `null`. Its value is `nothing` too, but as an argument it is sent."""
 
 
+CONSTANTS = {"true": True, "false": False, "nothing": None, "null": None}
 NULL = Constant(None, null=True)
 
 
@@ -36,8 +40,29 @@ class Number(Node):
     written: str = field(default="", compare=False)
 
 
+class Versioned(Node):
+    """Its meaning depends on the version of the language."""
+
+    language: int = field(default=LANGUAGE_VERSION, compare=False, kw_only=True)
+
+
+class PlainBraces(Node):
+    """Braces in a text that hold no value, though they begin with a name. The checker may warn of them."""
+
+    written: str
+
+
 class Text(Node):
     parts: tuple[str | Value, ...]
+    plain_braces: tuple[PlainBraces, ...] = field(default=(), compare=False)
+
+
+class Insertion(Node):
+    """`{price * quantity}` in a text. It is the value if all of its names are visible, and otherwise plain text."""
+
+    value: Value
+    names: tuple[str, ...]
+    otherwise: Text = field(compare=False)
 
 
 class ListOf(Node):
@@ -60,36 +85,58 @@ class Name(Node):
 
 
 class Member(Node):
-    """`of.field`, `of["odd field"]` or `of[0]`."""
+    """`of.field`, `of["odd field"]`, `of[0]` or `of[value]`."""
 
     of: Value
-    key: str | int
+    key: str | int | Value
 
 
 class Apply(Node):
-    """A function of `functions.py`, as in `count of rows` or `item n of rows`."""
+    """A function of `functions.py`, as in `count of rows` or `round(x, 2)`."""
 
     function: str
     arguments: tuple[Value, ...]
 
 
-class Arithmetic(Node):
+class Arithmetic(Versioned):
     operator: Literal["+", "-", "*", "/"]
     left: Value
     right: Value
 
 
-Value = Constant | Number | Text | ListOf | RecordOf | Name | Member | Apply | Arithmetic
+class ListFrom(Node):
+    """`[value FOR EACH item IN over, NUMBERED numbered IF condition]`."""
+
+    value: Value
+    item: str
+    over: Value
+    condition: Condition | None = None
+    numbered: str | None = None
 
 
-class Compare(Node):
-    relation: Literal["is", "at least", "at most", "more than", "less than", "contains", "one of"]
+class Choice(Node):
+    """`then IF condition OTHERWISE otherwise`."""
+
+    then: Value
+    condition: Condition
+    otherwise: Value
+
+
+Value = (
+    Constant | Number | Text | Insertion | ListOf | ListFrom | RecordOf | Name | Member | Apply | Arithmetic | Choice
+)
+Order = Literal["at least", "at most", "more than", "less than"]
+Search = Literal["contains", "starts with", "ends with", "matches"]
+
+
+class Compare(Versioned):
+    relation: Literal["is", "one of", Order, Search]
     subject: Value
     other: Value
     negated: bool = False
 
 
-class Between(Node):
+class Between(Versioned):
     subject: Value
     low: Value
     high: Value

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 
 from paws_aol.document import ParsedLine, read_document
+from paws_aol.expressions import CONSTANTS
 from paws_aol.grammar import Syntax, kind, span
 from paws_aol.source import MOST_BYTES, decode
 from paws_aol.texts import delimiter_width
-from paws_aol.value_reader import CONSTANTS
 from paws_schemas.diagnostics import PlanError
 
 INDENT = "  "
@@ -19,8 +19,9 @@ INDENT = "  "
 _TOKEN = re.compile(r"read[- _]?only\b|\w+|\S", re.I)
 _SINGLE_TOKENS = {"Text", "Number", "Index", "Name", "Key", "Tool", "Format"}
 _LOWER_CASE_RULES = {"Value", "Condition", "Kind", "Reply"}
-_LOWER_CASE_LINES = {"Remedy": {"if", "then"}, "Limit": {"limit"}, "Grant": set[str](), "Input": set[str]()}
+_LOWER_CASE_LINES = {"Remedy": {"then"}, "Limit": {"limit"}, "Grant": set[str](), "Input": set[str]()}
 """Lines whose keywords are in lower case, each with the keywords that stay in capitals."""
+_ALWAYS_CAPITALS = {"if", "otherwise", "else", "for", "each", "in", "numbered", "where"}
 _UNIT = re.compile(r"(?<=[0-9]) *([a-z]+)$")
 
 
@@ -115,6 +116,8 @@ class _Words:
             yield start, end, word
 
     def _keyword(self, word: str, start: int) -> str:
+        if word in _ALWAYS_CAPITALS:
+            return word.upper()
         if self._capitals is None:
             return word if self._lower_case[start] else word.upper()
         return word.upper() if word in self._capitals else re.sub("read.?only", "read-only", word)
@@ -128,6 +131,8 @@ class _Words:
             self._lower_case[start:end] = b"\x01" * (end - start)
         elif rule == "Member":
             self.attached.add(start)
+        elif rule == "Apply":
+            self.attached.add(span(syntax.function)[1])
         elif rule == "Increment":
             self.attached.update((self._code.index(syntax.sign, start), span(syntax.amount)[0]))
         for name in type(syntax)._tx_attrs:

@@ -1,11 +1,11 @@
 """A plan as a flat list of steps, and which step of a revision is which step of the plan before it."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Literal
 
-from paws_aol.expressions import Name, Node
+from paws_aol.expressions import ListFrom, Name, Node
 from paws_aol.plan import Approve, Branch, Call, Finish, Loop, Open, Parallel, Set, Step, WorkflowPlan, binding_of
 
 
@@ -146,10 +146,27 @@ def _kind(entry: PlacedStep) -> type:
     return Call if isinstance(entry.step.body, Open) else type(entry.step.body)
 
 
+def _parts(node: object) -> Sequence[object]:
+    if isinstance(node, Node):
+        return [getattr(node, each.name) for each in fields(node)]
+    return node if isinstance(node, tuple) else ()
+
+
+def nodes_in(node: object) -> Iterator[Node]:
+    """The node and all that it holds."""
+    if isinstance(node, Node):
+        yield node
+    for part in _parts(node):
+        yield from nodes_in(part)
+
+
 def names_in(node: object) -> Iterator[str]:
-    """The names that a value or a condition refers to."""
+    """The names that a value or a condition refers to, without those that it gives itself."""
     if isinstance(node, Name):
         yield node.name
-    elif isinstance(node, Node | tuple):
-        for part in node if isinstance(node, tuple) else [getattr(node, each.name) for each in fields(node)]:
+    elif isinstance(node, ListFrom):
+        yield from names_in(node.over)
+        yield from (name for name in names_in((node.value, node.condition)) if name not in (node.item, node.numbered))
+    else:
+        for part in _parts(node):
             yield from names_in(part)

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from paws_aol.expressions import LANGUAGE_VERSION as LANGUAGE_VERSION
 from paws_aol.expressions import Condition, Node, Pair, Value
 from paws_aol.kinds import Kind
 from paws_schemas.catalog import Access
 
-LANGUAGE_VERSION = 2
-"""What a new run is started with. A run is always read by the version that it began under."""
 Failure = Literal["validation", "call", "any", "timeout"]
 """`timeout` is for a question that nobody answers."""
 LoopKind = Literal["for each", "times", "up to times", "up to duration"]

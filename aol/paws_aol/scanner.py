@@ -6,21 +6,37 @@ spaces are blanks, texts are `"___"`, and letters outside ASCII are `_`.
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NoReturn
 
+from paws_aol.functions import SPELLINGS
 from paws_aol.source import DEEPEST_NESTING, LONGEST_CHAIN, MOST_STEPS, Report
 
 QUOTES = '"“”„'
-# An insertion may hold quotes of its own: "{row["odd field"]}".
-_INSERTION = r'\{[^{}"\n\[]++(?>(?:\[(?:\d++|"[^"\n]*+")\][^{}"\n\[]*+)+)\}'
 # Repeated groups are atomic, since Python before 3.11.5 mismatches the possessive ones that mean the same.
-_TEXT = re.compile(
-    r'"""(?>(?:\\[\s\S]|[^"\\]++|"(?!""(?!")))*)"""'
-    r"|[“”„]{3}(?>(?:\\[\s\S]|[^“”\\]++|[“”](?![“”]{2}(?![“”])))*)[“”]{3}"
-    rf'|(?!"""|[“”„]{{3}})(?:"(?>(?:\\.|{_INSERTION}|[^"\\\n{{]++|\{{)*)"'
-    r"|“(?>(?:\\.|“[^“”\n]*+”|[^“”\\\n]++)*)”"
-    rf"|[{QUOTES}](?>(?:\\.|[^{QUOTES}\\\n]++)*)[{QUOTES}])"
+INNER_TEXT = r'"(?>(?:\\.|\{(?>(?:[^{}"\n]{1,200}+|"[^"\n]{0,200}+"){1,20})\}|[^"\\\n{]{1,200}+|\{){0,50})"'
+"""A text inside an insertion, which may have insertions of its own."""
+# An insertion may hold quotes: "{row["odd field"]}", and from version 2 "{join(names, ", ")}". Only a function, a
+# bracket or an IF allows them, so that `WITH open: "{", close: "}"` is still two texts.
+_QUOTED_FIELD = r'\{[^{}"\n\[]++(?>(?:\[(?:\d++|"[^"\n]*+")\][^{}"\n\[]*+)+)\}'
+_QUOTED_ANYTHING = (
+    rf'\{{(?=(?i:[^{{}}"\n]{{0,200}}?(?:\b(?:{"|".join(SPELLINGS)})\(|\[|\bif )|\(?{INNER_TEXT} +if ))'
+    rf'(?>(?:[^{{}}"\\\n]{{1,200}}+|(?!", *[\w-]+: *"(?![,)])){INNER_TEXT}|\{{[^{{}}\n]{{0,200}}+\}}){{1,60}})\}}'
 )
+
+
+@cache
+def _text_pattern(language: int) -> re.Pattern[str]:
+    insertion = _QUOTED_FIELD if language == 1 else f"{_QUOTED_FIELD}|{_QUOTED_ANYTHING}"
+    return re.compile(
+        r'"""(?>(?:\\[\s\S]|[^"\\]++|"(?!""(?!")))*)"""'
+        r"|[“”„]{3}(?>(?:\\[\s\S]|[^“”\\]++|[“”](?![“”]{2}(?![“”])))*)[“”]{3}"
+        rf'|(?!"""|[“”„]{{3}})(?:"(?>(?:\\.|{insertion}|[^"\\\n{{]++|\{{)*)"'
+        r"|“(?>(?:\\.|“[^“”\n]*+”|[^“”\\\n]++)*)”"
+        rf"|[{QUOTES}](?>(?:\\.|[^{QUOTES}\\\n]++)*)[{QUOTES}])"
+    )
+
+
 _LANDMARK = re.compile(rf"[{QUOTES}\[\](){{}}\n]|#.*|'[^'\n]*+'")
 _SPACE = re.compile(r"\s*+")
 _STEP = re.compile(r"step +[0-9]+(?:\.[0-9]+)* *:?", re.I)
@@ -35,6 +51,8 @@ _NEW_CLAUSE = re.compile(
 )
 # The exceptions, by their first letters: WITH continues IF or UNDO, IF continues COLLECT, and SAVE AS continues ASK.
 _ONE_CLAUSE = re.compile(r"(?:if|un) with|co if|as save", re.I)
+# Inside brackets these go on with a list that is being built, or with a choice.
+_IN_A_VALUE = re.compile(r"for +each\b|if\b(?!.*\bthen\b)", re.I)
 _CLAUSE_WORD = re.compile(
     r"(?:step|use|run|for|repeat|in +parallel|if|otherwise|end|set|approve|ask|wait|stop|finish|save|check|collect"
     r"|until|result)\b|[#`~\n]|\Z",
@@ -70,8 +88,8 @@ class _AsciiTable(dict[int, str]):
         return letter
 
 
-def scan(text: str, report: Report) -> list[ScannedLine]:
-    scanner = _Scanner(text, report)
+def scan(text: str, report: Report, language: int) -> list[ScannedLine]:
+    scanner = _Scanner(text, report, language)
     lines: list[ScannedLine] = []
     fences: list[int] = []
     steps = depth = 0
@@ -97,11 +115,11 @@ def scan(text: str, report: Report) -> list[ScannedLine]:
     return _within_fence(lines, fences, report)
 
 
-def scan_insertion(text: str) -> str | None:
+def scan_insertion(text: str, language: int) -> str | None:
     """The code for what stands between two braces in a text, or None if it cannot be a value."""
-    if is_long_chain(text) or sum(map(text.count, "([")) > DEEPEST_NESTING:
+    if is_long_chain(text) or sum(map(text.count, "([{")) > DEEPEST_NESTING:
         return None
-    line = _Scanner(text, Report("")).next_line()
+    line = _Scanner(text, Report(""), language).next_line()
     return line.code if line and line.unclosed is None and len(line.code) == len(text) else None
 
 
@@ -137,7 +155,8 @@ def _within_fence(lines: list[ScannedLine], fences: list[int], report: Report) -
 
 
 class _Scanner:
-    def __init__(self, text: str, report: Report) -> None:
+    def __init__(self, text: str, report: Report, language: int) -> None:
+        self._quoted_text = _text_pattern(language)
         self._text = text + "\n"
         self._plain = self._text.translate(_AsciiTable())
         self._report = report
@@ -177,7 +196,7 @@ class _Scanner:
             last = between.rstrip()[-1:] or last
             if mark == "\n":
                 at = self._skip_space(here)
-                if not (brackets or last == ",") or line.unclosed is not None or self._starts_anew(start, at):
+                if not (brackets or last == ",") or line.unclosed is not None or self._starts_anew(start, at, brackets):
                     pieces.append(between)
                     break
                 mark = " " * (at - here)
@@ -203,13 +222,13 @@ class _Scanner:
             line.unclosed = brackets[-1]
         return line
 
-    def _starts_anew(self, start: int, following: int) -> bool:
-        if not _NEW_CLAUSE.match(self._plain, following):
+    def _starts_anew(self, start: int, following: int, brackets: list[int]) -> bool:
+        if not _NEW_CLAUSE.match(self._plain, following) or (brackets and _IN_A_VALUE.match(self._plain, following)):
             return False
         return not _ONE_CLAUSE.match(f"{self._plain[start : start + 2]} {self._plain[following : following + 4]}")
 
     def _quoted(self, start: int, line: ScannedLine) -> str:
-        if text := _TEXT.match(self._text, start):
+        if text := self._quoted_text.match(self._text, start):
             return '"' + "_" * (text.end() - start - 2) + '"'
         line.unclosed = start
         triple = all(letter in QUOTES for letter in self._text[start : start + 3])

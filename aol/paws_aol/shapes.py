@@ -89,6 +89,11 @@ def may_be(shape: Shape, *kinds: Kind) -> bool:
     return not shape or any(form.kind == "anything" or form.kind in kinds for form in shape)
 
 
+def may_hold(shape: Shape, what: Literal["number", "time"]) -> bool:
+    """Whether it may be a text that holds that."""
+    return not shape or any(form.kind in ("anything", "text") and form.holds in ("anything", what) for form in shape)
+
+
 def items_of(shape: Shape) -> Shape:
     return (
         either(form.items if form.kind == "list" else UNKNOWN for form in shape if may_be((form,), "list")) or UNKNOWN
@@ -103,6 +108,12 @@ def field_of(shape: Shape, name: str) -> Shape | None:
         if form.kind == "anything" or (form.kind == "record" and (name in form.fields or not form.closed))
     ]
     return either(found) if found else None
+
+
+def values_of(shape: Shape) -> Shape:
+    """Of any field of a record."""
+    records = [form for form in shape if may_be((form,), "record")]
+    return either(either(form.fields.values()) if form.closed else UNKNOWN for form in records) or UNKNOWN
 
 
 def field_names(shape: Shape) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from copy import copy
 from typing import NoReturn, TypedDict
 
 from paws_common.text import NotText, decode_unicode, tidy
@@ -34,6 +35,12 @@ class Report:
     @property
     def diagnostics(self) -> list[Diagnostic]:
         return sorted(self._found, key=lambda found: (found.line, found.column))
+
+    def trial(self) -> "Report":
+        """For the same text, with problems that are kept apart."""
+        trial = copy(self)
+        trial._found = []
+        return trial
 
     def place(self, offset: int) -> Place:
         line = bisect_right(self._line_starts, offset)

@@ -10,13 +10,15 @@ from paws_schemas.nearest import nearest
 
 _TESTS = (
     "Conditions use is, is not, is at least, is at most, is more than, is less than, is between, is one of, "
-    "is empty, is a number (or text, list, record), is a png file, contains, does not contain, exists, `and` and `or`."
+    "is empty, is a number (or text, list, record), is a png file, contains, does not contain, "
+    "starts with, ends with, matches, exists, `and` and `or`."
 )
 _REMEDIES = (
     "Write `IF validation fails THEN`, `IF the call fails THEN` or `IF it fails THEN`, and on that line one remedy: "
     '`retry 3 times after 30 seconds with name: value`, `use other.tool`, `replan`, `skip`, `stop "reason"` '
     "or `ask the user`."
 )
+_CHOICE = "Write `(a IF condition OTHERWISE b)`."
 _FORMS = {
     "STEP": "Write `Step 1: description`, with a number and a colon.",
     "USE": "Write `USE extension.tool`, and its arguments on the next line, after WITH.",
@@ -86,16 +88,39 @@ _POSITION_HINTS = (
     (r"\$|\{\{|(?<=\{)\{", 'Write a name alone to use its value, or "{name}" to insert it into text.'),
     (r"//|/\*|(?<=/)[/*]", "Start a comment with #, and put links and paths in double quotes."),
     (r";", "Remove the semicolon, and give each clause a line of its own."),
-    (r"(?<=\w)\(", "AOL has no functions. Use `count of x`, `first of x` and the like, or a tool with WITH below it."),
-    (
-        r"(?<=[\w\]]\[)",
-        "Between [ ] stands a fixed position from 0 or a quoted field. Use `item n of x` or `last of x`.",
-    ),
-    (r"(?<=\d )(ms|s|secs?|m|mins?|h|hrs?|weeks?)\b", "The units of time are seconds, minutes, hours and days."),
-    (r"(second|minute|hour|day)s?\b", "A unit follows a written number. With a name, write `n * 1 minute`."),
+    (r"(?<=\w)\(", "A function stands before its value, as in `lowercase(x)`, and a tool is called with USE."),
+    (r"(?<=\w )\(", "Write a function's bracket right after its name, as in `round(x, 2)`."),
+    (r"%|mod\b", "Write `remainder(a, b)`."),
+    (r"\?\?", "Write `default(x, fallback)`."),
+    (r"\?", _CHOICE),
+    (r"(?<=\d )(months?|years?)\b", "Months differ in length. Write `add_months(time, 1)`."),
+    (r"(ago|from +now)\b", "Write `today - 3 days` or `now + 2 hours`."),
+    (r"(?<=\d )(ms|s|secs?|m|mins?|h|hrs?)\b", "The units of time are seconds, minutes, hours, days and weeks."),
+    (r"(second|minute|hour|day|week)s?\b", "A unit follows a written number. With a name, write `n * 1 minute`."),
     (r"-[a-z_(]", "To change a value's sign, write `0 - value`."),
 )
+# Matched against the whole line up to where it got stuck, then a line break, then the rest.
+_CONTEXT_HINTS = (
+    (r"\bis +(not +)?(before|earlier)\b[ \n]", "Write `is less than`, which also orders times."),
+    (r"\bis +(not +)?(after|later)\b[ \n]", "Write `is more than`, which also orders times."),
+    (r"\bis +(not +)?in *\n|^(?!for\b)(?!.*\bfor\b).*\n(not +)?in\b", "Write `x is one of list`, or `is not one of`."),
+    (
+        r"\bfor\b.*\[[^\]]*\nfor\b|\[.*\bfor\b.*\nfor\b",
+        "Nest the lists: `flatten([[b FOR EACH b IN a.items] FOR EACH a IN list])`.",
+    ),
+    (r"\[[^\[\]{}]*\n:", "For a part of a list or text, write `slice(x, first, last)`, counting from 1."),
+    (r"\w\([^(){}]*\n[:=]", 'Arguments have no names. Give them in order, as in `sort(rows, "total")`.'),
+    (r"(\bto|[:(]) +if *\n|(?<!^if)\bif\b.*[^ ] *\n(then\b.*\b(else|otherwise)\b|[)\]}])", _CHOICE),
+    (
+        r"^(set|with|result)\b(?!.*\bif\b).*\n(is|contains)\b",
+        "For true or false, write `(true IF condition OTHERWISE false)`.",
+    ),
+    (r"^(set|with|result)\b.*\n(or)\b", "For a fallback, write `default(x, fallback)`."),
+    (r"^(set|with|result)\b(?!.*\[).*\nfor\b", "Put it in square brackets: `[value FOR EACH x IN list]`."),
+    (r"^set\b.*\bif\b.*\n$", _CHOICE),
+)
 _OWN_LINE = re.compile(r",? *(with|save +as|read +as|check|timeout|needs +approval|until|collect)\b", re.I)
+_CONTEXT = 300
 _WORD = re.compile(r"\w+|\S")
 
 
@@ -156,6 +181,10 @@ def _unknown_line_hint(code: str, first: str) -> str:
 
 
 def _position_hint(section: Section, code: str, position: int) -> str:
+    marked = f"{code[max(0, position - _CONTEXT) : position]}\n{code[position : position + _CONTEXT]}"
+    for pattern, hint in _CONTEXT_HINTS:
+        if section == "logic" and re.search(pattern, marked, re.I):
+            return hint
     for pattern, hint in _POSITION_HINTS:
         if re.compile(pattern, re.I).match(code, position):
             return hint

@@ -4,10 +4,15 @@ import re
 from collections.abc import Callable
 
 from paws_aol.expressions import Value
-from paws_aol.scanner import QUOTES
+from paws_aol.scanner import INNER_TEXT, QUOTES
 
-Inserter = Callable[[str, int], Value | None]
-"""Takes what stands between two braces and its position in the text. Gives None if it is plain text."""
+Inserter = Callable[[str, int, bool], Value | None]
+"""Takes what stands between two braces, its position in the text, and whether any value may stand there or only a
+reference. Gives None if it is plain text."""
+
+INSERTION_START = r"(?=[^\W\d]|[(\[]|[-\d](?![\d,]*\})|\\?[\"'][^\n]{0,200}?(?i: if ))"
+"""What follows a brace that may open an insertion."""
+LONGEST_INSERTION = 1_000
 
 _ESCAPES = {'"': '"', "\\": "\\", "n": "\n", "t": "\t", "{": "{"}
 _CURLY_ESCAPES = dict.fromkeys(QUOTES, '"')
@@ -15,7 +20,12 @@ _JSON_ESCAPES = {"/": "/", "r": "\r", "b": "\b", "f": "\f"}
 _SPECIAL = re.compile(
     r"(?P<points>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4})"
     r"|\\(?P<escape>.)|\n(?P<indent>[^\S\n]*)"
-    r'|\{(?P<inside>(?:[^\W\d]|\()(?>(?:\[\\?"[^"\n]*+"\]|[^{}\n\[]++|\[)*))\}'
+    r"|(?P<brace>\{)"
+)
+_REFERENCE = re.compile(r'\{((?:[^\W\d]|\()(?>(?:\[\\?"[^"\n]*+"\]|[^{}\n\[]++|\[)*))\}')
+_ANY_VALUE = re.compile(
+    rf'\{{(?:{INSERTION_START}|(?= +[^\W\d]))'
+    rf'((?>(?:\\"[^"\n]*?\\"|[^{{}}"\\\n]++|{INNER_TEXT}|\{{[^{{}}\n]*+\}}|\\)+))\}}'
 )
 
 
@@ -42,14 +52,22 @@ def read_text(written: str, insert: Inserter | None, *, in_json: bool = False) -
             plain.append(escapes.get(found["escape"], found.group()))
         elif found["indent"] is not None:
             plain.append("\n" + found["indent"][margin:])
-        elif insert and (value := insert(found["inside"], found.start("inside"))):
-            parts += ("".join(plain), value)
-            plain = []
+        elif insert and (inserted := _insertion(written, found.start(), end, insert)):
+            parts += ("".join(plain), inserted[0])
+            plain, start = [], inserted[1]
         else:
             plain.append("{")
-            start = found.start() + 1
     parts.append("".join(plain) + written[start:end])
     return tuple(part for part in parts if part != "")
+
+
+def _insertion(written: str, start: int, end: int, insert: Inserter) -> tuple[Value, int] | None:
+    """The value in the braces that open at `start`, and where they end."""
+    for pattern, limit in ((_REFERENCE, end), (_ANY_VALUE, min(end, start + LONGEST_INSERTION))):
+        found = pattern.match(written, start, limit)
+        if found and (value := insert(found[1], start + 1, pattern is _ANY_VALUE)):
+            return value, found.end()
+    return None
 
 
 def _indent(line: str) -> int:

@@ -5,7 +5,7 @@ import re
 import sys
 from decimal import Context, Decimal
 
-TIME_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400}
+TIME_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 SIZE_UNITS = {"byte": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9}
 LARGEST_NUMBER = sys.float_info.max
 

@@ -5,10 +5,14 @@ import re
 from typing import Any, assert_never
 
 from paws_aol import expressions as ex
+from paws_aol.texts import INSERTION_START
 from paws_common.text import truncate
 
+NEGATIONS = {"contains": "contain", "starts with": "start with", "ends with": "end with", "matches": "match"}
+"""What follows `does not`."""
+
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "{": "\\{"}
-_NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|\{(?=[^\W\d]|\()')
+_NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|\{' + INSERTION_START)
 _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
 _TAKEN_AFTER_IS = re.compile(r"(not|between|empty|blank|silent|text)\b", re.I)
 _TAKES_OF = re.compile(r"^(first|last|item|count|size|duration|width|height)\b", re.I)
@@ -50,13 +54,27 @@ def show_value(value: ex.Value) -> str:
         case ex.Name():
             return value.name
         case ex.Member():
-            owner = _grouped(value.of, not isinstance(value.of, ex.Name | ex.Member))
-            plain = isinstance(value.key, str) and value.key.isidentifier()
-            return f"{owner}.{value.key}" if plain else f"{owner}[{quote(value.key)}]"
+            owner, key = _grouped(value.of, not isinstance(value.of, ex.Name | ex.Member)), value.key
+            if isinstance(key, str) and key.isidentifier():
+                return f"{owner}.{key}"
+            if isinstance(key, str | int):
+                return f"{owner}[{quote(key)}]"
+            return f"{owner}[{_grouped(key, isinstance(key, ex.Text | ex.Number))}]"
+        case ex.Apply() if len(value.arguments) > 1 and value.function != "item":
+            return f"{value.function}({', '.join(map(show_value, value.arguments))})"
         case ex.Apply():
             *others, subject = value.arguments
             words = " ".join([value.function, *map(_position, others)])
             return f"{words} of {_grouped(subject, isinstance(subject, ex.Arithmetic))}"
+        case ex.ListFrom():
+            numbered = f", NUMBERED {value.numbered}" if value.numbered else ""
+            condition = f" IF {show_condition(value.condition)}" if value.condition else ""
+            return f"[{show_value(value.value)} FOR EACH {value.item} IN {show_value(value.over)}{numbered}{condition}]"
+        case ex.Choice():
+            condition = show_condition(value.condition)
+            return f"({show_value(value.then)} IF {condition} OTHERWISE {show_value(value.otherwise)})"
+        case ex.Insertion():
+            return show_value(value.value)
         case ex.Arithmetic():
             left = _grouped(value.left, _precedence(value.left) < _precedence(value))
             return f"{left} {value.operator} {_grouped(value.right, _precedence(value.right) <= _precedence(value))}"
@@ -77,8 +95,9 @@ def _predicate(condition: ex.Compare | ex.Between | ex.Quality | ex.HasFormat | 
         return f"satisfies {show_value(condition.criterion)}{extra}"
     verb = "is not" if condition.negated else "is"
     match condition:
-        case ex.Compare(relation="contains"):
-            return f"{'does not contain' if condition.negated else 'contains'} {show_value(condition.other)}"
+        case ex.Compare() if condition.relation in NEGATIONS:
+            words = f"does not {NEGATIONS[condition.relation]}" if condition.negated else condition.relation
+            return f"{words} {show_value(condition.other)}"
         case ex.Compare(relation="is"):
             other = show_value(condition.other)
             return f"{verb} ({other})" if _TAKEN_AFTER_IS.match(other) else f"{verb} {other}"

@@ -2,20 +2,23 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, assert_never, cast
 
 from paws_aol import expressions as ex
-from paws_aol.functions import PREFIXES
+from paws_aol.expressions import CONSTANTS
+from paws_aol.function_hints import hint_for
+from paws_aol.functions import FUNCTIONS, SPELLINGS
 from paws_aol.grammar import Mismatch, Syntax, kind, match, span
+from paws_aol.insertions import is_reference, is_worth_inserting, with_plain_quotes
+from paws_aol.outline import names_in
 from paws_aol.plan import Binding, ToolName
 from paws_aol.scanner import refuse_long_chain, scan_insertion
 from paws_aol.source import LONGEST_CHAIN, Place, Report, excerpt
 from paws_aol.texts import read_text
 from paws_aol.units import read_number
-from paws_schemas.nearest import nearest
-
-CONSTANTS = {"true": True, "false": False, "nothing": None, "null": None}
+from paws_aol.unparse import NEGATIONS
 
 _DIGITS_AND_UNIT = re.compile(r"[-+.\w]+")
 _LONGEST_INDEX = 18
@@ -31,6 +34,7 @@ class ValueReader:
         self._report = report
         self._language = language
         self._in_json = False
+        self._inserts_any_value = language > 1
 
     def place(self, syntax: Syntax) -> Place:
         return self._report.place(self._offset + span(syntax)[0])
@@ -58,10 +62,30 @@ class ValueReader:
         return "".join(map(str, read_text(self.written(syntax), None, in_json=self._in_json)))
 
     def text(self, syntax: Syntax, depth: int = 0) -> ex.Text:
-        def insert(inside: str, position: int) -> ex.Value | None:
-            return self._insertion(inside, self._offset + span(syntax)[0] + position, depth)
+        return self._read_text(self.written(syntax), self._offset + span(syntax)[0], depth)
 
-        return ex.Text(read_text(self.written(syntax), insert, in_json=self._in_json), **self.place(syntax))
+    def _read_text(self, written: str, offset: int, depth: int) -> ex.Text:
+        plain: list[ex.PlainBraces] = []
+
+        def insert(inside: str, position: int, any_value: bool) -> ex.Value | None:
+            if not any_value:
+                return self._reference(inside, offset + position, depth)
+            if not self._inserts_any_value:
+                return None
+            insertion = self._insertion(inside, offset + position, depth)
+            if insertion is None:
+                plain.append(ex.PlainBraces(inside, **self._report.place(offset + position)))
+            return insertion
+
+        parts = read_text(written, insert, in_json=self._in_json)
+        return ex.Text(parts, tuple(plain), **self._report.place(offset))
+
+    @contextmanager
+    def references_only(self) -> Iterator[None]:
+        """For a text in which other braces are plain, as they all were in version 1."""
+        before, self._inserts_any_value = self._inserts_any_value, False
+        yield
+        self._inserts_any_value = before
 
     def number(self, syntax: Syntax) -> ex.Number:
         start, end = span(syntax)
@@ -89,6 +113,13 @@ class ValueReader:
             return self._atom(syntax.lone, depth)
         operands = syntax.operands
         depth += len(operands)
+        total = self._sum(operands, depth)
+        if not getattr(syntax, "condition", None):
+            return total
+        condition = self.condition(syntax.condition, depth=depth)
+        return ex.Choice(total, condition, self.value(syntax.otherwise, depth), **self.place(syntax))
+
+    def _sum(self, operands: list[Syntax], depth: int) -> ex.Value:
         # Each term is a product, with the sign that comes before it.
         terms: list[tuple[Any, ex.Value]] = [("+", self._operand(operands[0], depth))]
         for index in range(1, len(operands)):
@@ -98,15 +129,18 @@ class ValueReader:
                 terms.append((operator, right))
             else:
                 sign, left = terms.pop()
-                terms.append((sign, ex.Arithmetic(operator, left, right, line=left.line, column=left.column)))
+                terms.append((sign, self._arithmetic(operator, left, right)))
         total = terms[0][1]
         for sign, term in terms[1:]:
-            total = ex.Arithmetic(sign, total, term, line=total.line, column=total.column)
+            total = self._arithmetic(sign, total, term)
         return total
 
-    def condition(self, syntax: Syntax, *, in_check: bool = False) -> ex.Condition:
+    def _arithmetic(self, operator: Any, left: ex.Value, right: ex.Value) -> ex.Arithmetic:
+        return ex.Arithmetic(operator, left, right, line=left.line, column=left.column, language=self._language)
+
+    def condition(self, syntax: Syntax, *, in_check: bool = False, depth: int = 0) -> ex.Condition:
         alternatives = [
-            _joined("and", [self._test(test, in_check) for test in conjunction.tests])
+            _joined("and", [self._test(test, in_check, depth) for test in conjunction.tests])
             for conjunction in syntax.alternatives
         ]
         return _joined("or", alternatives)
@@ -117,7 +151,7 @@ class ValueReader:
             refuse_long_chain(self._offset + span(syntax)[0], self._report)
         value = self._atom(syntax.atom, depth)
         for member in syntax.members:
-            value = ex.Member(value, self._key(member), **self.place(syntax.atom))
+            value = ex.Member(value, self._key(member, depth), **self.place(syntax.atom))
         for prefix in reversed(syntax.prefixes):
             value = self._prefixed(prefix, value, depth)
         return value
@@ -126,13 +160,26 @@ class ValueReader:
         if kind(prefix) == "Item":
             n = self.value(prefix.position, depth) if prefix.position else self._atom(prefix.position_name, depth)
             return ex.Apply("item", (n, value), **self.place(prefix))
-        name = self.written(prefix.function).lower()
-        if name not in PREFIXES:
-            hint = nearest(name, PREFIXES) or f"These stand before `of`: {', '.join(PREFIXES)}."
-            self.problem(prefix, "syntax_error", f"There is no function `{excerpt(name)}`.", hint)
-        return ex.Apply(name, (value,), **self.place(prefix))
+        return self._apply(prefix, (value,))
 
-    def _key(self, member: Syntax) -> str | int:
+    def _apply(self, syntax: Syntax, arguments: tuple[ex.Value, ...]) -> ex.Apply:
+        written = self.written(syntax.function).lower()
+        name = SPELLINGS.get(written, written)
+        function = FUNCTIONS.get(name)
+        if function is None:
+            self.problem(syntax, "unknown_function", f"There is no function `{excerpt(name)}`.", hint_for(name))
+        elif not function.fewest_arguments <= len(arguments) <= len(function.parameters):
+            message = f"`{name}` cannot take {len(arguments)} argument{'s' * (len(arguments) != 1)}."
+            self.problem(syntax, "wrong_arguments", message, f"Write `{function.signature}`. {function.help}")
+        return ex.Apply(name, arguments, **self.place(syntax))
+
+    def _key(self, member: Syntax, depth: int) -> str | int | ex.Value:
+        if member.value:
+            key = self.value(member.value, depth)
+            if isinstance(key, ex.Number) and key.value < 0:
+                hint = "Positions between [ ] count from 0. For the last item, write `last of x`."
+                self.problem(member.value, "syntax_error", "A position cannot be negative.", hint)
+            return key
         if not member.index:
             return self.written(member.key) if member.key else self.plain_text(member.text)
         digits = self.written(member.index)
@@ -141,7 +188,7 @@ class ValueReader:
         return int(digits[:_LONGEST_INDEX])
 
     def _atom(self, syntax: Syntax, depth: int) -> ex.Value:
-        rule = cast(Literal["Text", "Number", "Name", "List", "Record", "Group"], kind(syntax))
+        rule = cast(Literal["Text", "Number", "Apply", "Name", "List", "Record", "Group"], kind(syntax))
         match rule:
             case "Text":
                 return self.text(syntax, depth)
@@ -153,14 +200,29 @@ class ValueReader:
                     null = name.lower() == "null" and self._language > 1
                     return ex.Constant(CONSTANTS[name.lower()], null, **self.place(syntax))
                 return ex.Name(name, **self.place(syntax))
+            case "Apply":
+                return self._apply(syntax, tuple(self.value(argument, depth) for argument in syntax.arguments))
             case "List":
-                return ex.ListOf(tuple(self.value(item, depth) for item in syntax.items), **self.place(syntax))
+                items = tuple(self.value(item, depth) for item in syntax.items)
+                return (
+                    self._list_from(syntax, items, depth) if syntax.source else ex.ListOf(items, **self.place(syntax))
+                )
             case "Record":
                 return self._record(syntax, depth)
             case "Group":
                 return self.value(syntax.value, depth)
             case _:
                 assert_never(rule)
+
+    def _list_from(self, syntax: Syntax, items: tuple[ex.Value, ...], depth: int) -> ex.ListFrom:
+        source = syntax.source
+        if len(items) != 1:
+            hint = "For several, make a record: `[{a: x.a, b: x.b} FOR EACH x IN list]`."
+            self.problem(source, "syntax_error", "One value stands before FOR EACH.", hint)
+        item, over = self.binding(source.item).name, self.value(source.over, depth)
+        condition = source.condition and self.condition(source.condition, depth=depth)
+        numbered = source.numbered and self.binding(source.numbered).name
+        return ex.ListFrom(items[0] if items else over, item, over, condition, numbered, **self.place(syntax))
 
     def _record(self, syntax: Syntax, depth: int) -> ex.RecordOf:
         outer = self._in_json
@@ -169,7 +231,7 @@ class ValueReader:
         self._in_json = outer
         return record
 
-    def _insertion(self, inside: str, offset: int, depth: int) -> ex.Value | None:
+    def _reference(self, inside: str, offset: int, depth: int) -> ex.Value | None:
         first, *fields = inside.split(".")
         if len(fields) < LONGEST_CHAIN - depth and all(word.isidentifier() for word in (first, *fields)):
             value: ex.Value = ex.Name(first, **self._report.place(offset))
@@ -177,16 +239,32 @@ class ValueReader:
                 value = ex.Member(value, key, line=value.line, column=value.column)
             return None if first.lower() in CONSTANTS else value
         inside = inside.replace('\\"', '"')
-        code = scan_insertion(inside)
-        syntax = match("insertion", code) if code else None
-        if code is None or syntax is None or isinstance(syntax, Mismatch) or not _is_reference(syntax):
+        code, syntax = self._match_insertion(inside)
+        if syntax is None or not is_reference(syntax):
             return None
         return ValueReader(inside, code, offset, self._report, self._language).value(syntax, depth)
 
-    def _test(self, syntax: Syntax, in_check: bool) -> ex.Condition:
+    def _insertion(self, inside: str, offset: int, depth: int) -> ex.Insertion | None:
+        source, trial = with_plain_quotes(inside), self._report.trial()
+        code, syntax = self._match_insertion(source)
+        if syntax is None:
+            return None
+        value = ValueReader(source, code, offset, trial, self._language).value(syntax, depth)
+        if trial.diagnostics or not is_worth_inserting(value, source):
+            return None
+        with self.references_only():
+            otherwise = self._read_text(f'"{{{inside}}}"', offset - 2, depth)
+        return ex.Insertion(value, tuple(dict.fromkeys(names_in(value))), otherwise, **self._report.place(offset))
+
+    def _match_insertion(self, inside: str) -> tuple[str, Syntax | None]:
+        code = scan_insertion(inside, self._language) or ""
+        syntax = match("insertion", code) if code else None
+        return code, None if isinstance(syntax, Mismatch) else syntax
+
+    def _test(self, syntax: Syntax, in_check: bool, depth: int) -> ex.Condition:
         if syntax.group:
-            return self.condition(syntax.group, in_check=in_check)
-        subject, predicate, place = self.value(syntax.subject), syntax.predicate, self.place(syntax)
+            return self.condition(syntax.group, in_check=in_check, depth=depth)
+        subject, predicate, place = self.value(syntax.subject, depth), syntax.predicate, self.place(syntax)
         if predicate is None:
             return ex.IsTrue(subject, **place)
         if kind(predicate) == "Satisfies":
@@ -194,16 +272,17 @@ class ValueReader:
         negated = bool(predicate.negated)
         if kind(predicate) == "Exists":
             return ex.Quality("exists", subject, negated, **place)
-        if kind(predicate) == "Contains":
-            return ex.Compare("contains", subject, self.value(predicate.other), negated, **place)
+        if predicate.other:
+            words = " ".join((predicate.relation or "is").lower().split())
+            relation: Any = next((name for name, negation in NEGATIONS.items() if negation == words), words)
+            other = self.value(predicate.other, depth)
+            return ex.Compare(relation, subject, other, negated, language=self._language, **place)
         if predicate.low:
-            return ex.Between(subject, self.value(predicate.low), self.value(predicate.high), negated, **place)
+            low, high = self.value(predicate.low, depth), self.value(predicate.high, depth)
+            return ex.Between(subject, low, high, negated, language=self._language, **place)
         if predicate.format:
             return ex.HasFormat(subject, self.written(predicate.format).lstrip(".").lower(), negated, **place)
-        if predicate.quality:
-            return ex.Quality(predicate.quality.lower(), subject, negated, **place)
-        relation = cast(Any, " ".join((predicate.relation or "is").lower().split()))
-        return ex.Compare(relation, subject, self.value(predicate.other), negated, **place)
+        return ex.Quality(predicate.quality.lower(), subject, negated, **place)
 
     def _satisfies(self, test: Syntax, subject: ex.Value, in_check: bool) -> ex.Satisfies:
         syntax = test.predicate
@@ -229,19 +308,6 @@ def is_json_with_escapes(written: str) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _is_reference(syntax: Syntax) -> bool:
-    if syntax.lone:
-        return kind(syntax.lone) == "Name" and syntax.lone.token.lower() not in CONSTANTS
-    if len(syntax.operands) != 1:
-        return False
-    operand = syntax.operands[0]
-    if any(kind(each) != "Item" and each.function.token.lower() not in PREFIXES for each in operand.prefixes):
-        return False
-    if kind(operand.atom) == "Group":
-        return bool(operand.members or operand.prefixes)
-    return kind(operand.atom) == "Name" and operand.atom.token.lower() not in CONSTANTS
 
 
 def _joined(word: Literal["and", "or"], parts: list[ex.Condition]) -> ex.Condition:

@@ -5,6 +5,11 @@ from collections.abc import Mapping
 from typing import Any, TypeGuard
 from urllib.parse import unquote
 
+# A loop that doubles a carried value would otherwise fill the memory within a few dozen rounds.
+LONGEST_TEXT = 50_000_000
+MOST_ITEMS = 2_000_000
+DEEPEST_VALUE = 100
+
 _DEEPEST_FIT = 64
 
 
@@ -34,6 +39,11 @@ def as_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     return json.dumps(value, ensure_ascii=False)
+
+
+def text_in(value: Any) -> str | None:
+    """A text, or a number or a file as text. None for anything else."""
+    return as_text(value) if isinstance(value, str) or is_number(value) or is_file(value) else None
 
 
 def same(left: Any, right: Any) -> bool:

@@ -24,7 +24,7 @@ CALL = "Step 1: Call\nUSE x.y\n"
         ("a = 1", (4, 1), "unknown_clause", "SET name TO value"),
         ("SET a = 1\nCHECK a", (4, 7), "syntax_error", "SET name TO value"),
         ("SET a TO b[-1]", (4, 12), "syntax_error", "last of"),
-        ("SET a TO len(b)", (4, 13), "syntax_error", "count of"),
+        ("SET a TO len(b)", (4, 10), "unknown_function", "count of"),
         ("SET a TO", (4, 9), "syntax_error", "A value is missing"),
         ("SET a TO 1 ＋ 2", (4, 12), "syntax_error", "U+FF0B"),
         ("SET true TO 1", (4, 5), "bad_name", "another name"),

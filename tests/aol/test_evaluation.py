@@ -40,10 +40,10 @@ class World:
         (r'"\" \\ \n \t \{n} C:\bin\recent \d+ \u00e9 # x"', '" \\ \n \t {n} C:\\bin\\recent \\d+ é # x'),
         ('"{n} {count of xs} {xs} {clip} {row.name} {xs[0]} {none}"', "2 3 [10, 20, 30] clip.mp4 Zoë 10 nothing"),
         ('"{row["odd field"][0].a} {row[\\"odd field\\"]} {(first of row["odd field"]).a}"', '1 [{"a": 1}] 1'),
-        ('"{last of xs} {item n of xs} {{n}} {1.5 * 2}"', "30 20 {2} {1.5 * 2}"),
+        ('"{last of xs} {item n of xs} {{n}} {1.5 * 2}"', "30 20 {2} 3"),
         (
             '"{} { n } {n + 1} {a: 1} {2} {true} {n, m} {\\"n\\"} {n"',
-            '{} { n } {n + 1} {a: 1} {2} {true} {n, m} {"n"} {n',
+            '{} { n } 3 {a: 1} {2} {true} {n, m} {"n"} {n',
         ),
         ('"{word}"', "{n}"),
         ('"""\n    a "b"\n\n      {n}\n    """', 'a "b"\n\n  2'),

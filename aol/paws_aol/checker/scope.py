@@ -9,8 +9,9 @@ from paws_aol.expressions import Name
 from paws_aol.plan import Binding, Body, Loop, WorkflowPlan, binding_of, walk
 from paws_aol.shapes import NUMBER, TEXT, TIME, UNKNOWN, Shape
 
-BUILT_IN = {"workspace": TEXT, "run_id": TEXT, "now": TIME, "answer_address": TEXT}
+BUILT_IN = {"workspace": TEXT, "run_id": TEXT, "now": TIME, "today": TIME, "answer_address": TEXT}
 BUILT_IN_TO_REMEDIES = {"feedback": TEXT, "attempt": NUMBER}
+_WRITTEN_AS = {"tomorrow": "today + 1 day", "yesterday": "today - 1 day", "None": "nothing"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +82,12 @@ class Scope:
         yield
         self._built_in = BUILT_IN
 
+    def is_visible(self, name: str) -> bool:
+        return name in self._visible or name in self._built_in
+
+    def near(self, name: str) -> str:
+        return self._findings.near(name, self._visible) or self._findings.near(name, self._built_in)
+
     def look_up(self, use: Name) -> Shape:
         if use.name in self._visible:
             return self._visible[use.name].shape
@@ -107,11 +114,12 @@ class Scope:
                 f"`{name}` has a value only in a remedy.",
                 f'Use it after `IF it fails THEN`, as in `retry with prompt: "… {{{name}}}"`.',
             )
-        near = self._findings.near(name, self._visible) or self._findings.near(name, self._built_in)
+        if name in _WRITTEN_AS:
+            return "unknown_name", f"Nothing is named `{name}`.", f"Write `{_WRITTEN_AS[name]}`."
         return (
             "unknown_name",
             f"Nothing is named `{name}`.",
-            near
+            self.near(name)
             or f'Give it under USER INPUTS or with SAVE AS. If it is meant as text, write "{name}" in quotes; '
             "inside quotes, write \\{ for a plain brace.",
         )

@@ -139,7 +139,7 @@ class Steps:
         if loop.at_a_time:
             self._inference.expect_amount(loop.at_a_time, "AT A TIME", whole=True, above_zero=True)
         if loop.kind == "for each":
-            hint = "To run steps a number of times, write `REPEAT n TIMES`; to cut text into a list, use `data.split`."
+            hint = "To run steps a number of times, write `REPEAT n TIMES`; to cut text into a list, use `split`."
             return shapes.items_of(self._inference.expect(loop.over, ANY_LIST, "FOR EACH", hint))
         self._inference.expect_amount(loop.over, "REPEAT", whole=loop.kind != "up to duration")
         return UNKNOWN

@@ -10,7 +10,7 @@ from typing import Any
 from paws.planner.ranking import Tool, rank_tools, search_text, usable_tools
 from paws.planner.request import PlanRequest
 from paws_aol.checker.schemas import Schema, choices_of, is_open, properties_of, required_of, types_of
-from paws_aol.functions import PREFIXES
+from paws_aol.functions import FUNCTIONS, PREFIXES, Function
 from paws_schemas.catalog import Catalog
 
 # More than any brief shows, from the same ranking.
@@ -70,7 +70,9 @@ skip ::= "skip" (" with " value)?
 
 condition ::= test ((" and " | " or ") test){0,3}
 test ::= value predicate? | "(" condition ")"
-predicate ::= " is " "not "? quality | (" contains " | " does not contain ") value | " exists" | " does not exist"
+predicate ::= " is " "not "? quality | " " search " " value | " exists" | " does not exist"
+search ::= "contains" | "starts with" | "ends with" | "matches" | "does not " not-search
+not-search ::= "contain" | "start with" | "end with" | "match"
 quality ::= relation? value | "between " value " and " value | "empty" | "blank" | "silent" | kind
 relation ::= "at least " | "at most " | "more than " | "less than " | "one of "
 kind ::= "text" | "a " ("number" | "list" | "record" | [a-z] [a-z0-9]{1,4} " file")
@@ -78,9 +80,11 @@ kind ::= "text" | "a " ("number" | "list" | "record" | [a-z] [a-z0-9]{1,4} " fil
 value ::= operand ((" + " | " - " | " * " | " / ") operand){0,3}
 operand ::= literal | derived
 computed ::= derived ((" + " | " - " | " * " | " / ") operand){0,3}
-derived ::= (prefix " of "){0,2} reference | "(" value ")"
+derived ::= (prefix " of "){0,2} (reference | apply) | group | built
+group ::= "(" value (" IF " condition " OTHERWISE " value)? ")"
+built ::= "[" value " FOR EACH " name " IN " value (" IF " condition)? "]"
 prefix ::= function | "item " whole
-reference ::= name ("." name | "[" ([0-9] | plain-text) "]"){0,4}
+reference ::= name ("." name | "[" ([0-9] | plain-text | name) "]"){0,4}
 literal ::= text | number | boolean | "nothing" | list | record
 list ::= "[" (value (", " value)*)? "]"
 record ::= "{" pairs? "}"
@@ -92,7 +96,7 @@ plain-text ::= "\"" [^"“”\\{\x00-\x1f]{1,80} "\""
 integer ::= "-"? [0-9]{1,15}
 number ::= integer ("." [0-9]{1,9})? (time-unit | " bytes" | " KB" | " MB" | " GB")?
 duration ::= whole time-unit
-time-unit ::= (" second" | " minute" | " hour" | " day") "s"?
+time-unit ::= (" second" | " minute" | " hour" | " day" | " week") "s"?
 amount ::= whole | reference
 whole ::= [1-9] [0-9]{0,5}
 name ::= [a-zA-Z_] [a-zA-Z0-9_]{0,39}
@@ -107,6 +111,7 @@ def grammar_for(catalog: Catalog, request: PlanRequest) -> str:
         "grants": f"(br grant){{0,{len(extensions)}}}",
         "grant": _any_of([_grant(name, catalog) for name in extensions]),
         "function": _any_of([_exactly(name) for name in PREFIXES]),
+        "apply": _any_of([_apply(name, function) for name, function in FUNCTIONS.items()]),
         "resource": _resource(request),
         "tool": _any_of([_exactly(tool.name) for tool in tools]),
         "use": _any_of([f"{_exactly(tool.name)} {_arguments(tool)}".rstrip() for tool in tools]),
@@ -128,6 +133,11 @@ def _written(value: Any) -> str:
     """A value as a plan must spell it."""
     spelled = json.dumps(value, ensure_ascii=False)
     return spelled.replace("{", "\\{") if isinstance(value, str) else spelled
+
+
+def _apply(name: str, function: Function) -> str:
+    more = f"{{{function.fewest_arguments - 1},{len(function.parameters) - 1}}}"
+    return f'"{name}(" value (", " value){more} ")"'
 
 
 def _grant(name: str, catalog: Catalog) -> str:
