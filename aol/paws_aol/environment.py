@@ -1,11 +1,12 @@
 """What a value can see while it is worked out, and the errors that say why it cannot be."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from decimal import Decimal
 from typing import Any, Protocol
 
-from paws_aol.expressions import Value
+from paws_aol.expressions import Apply, Text, Value
 from paws_aol.unparse import abbreviate, show_value
 from paws_aol.values import kind_of
 from paws_common.numbers import plain
@@ -28,6 +29,9 @@ class Environment(Protocol):
     @property
     def zone(self) -> tzinfo:
         """Of times that have no offset."""
+
+    def saw(self, node: Text | Apply, inputs: Sequence[Any], result: Any) -> None:
+        """Told of each function and each text with insertions, so that the run can notice a likely mistake."""
 
 
 class EvaluationError(PawsError):

@@ -89,6 +89,9 @@ class _BeforeTheRun:
     def zone(self) -> NoReturn:
         raise EvaluationError("not_constant", "The time zone is not known before the run starts.", "Use SET.")
 
+    def saw(self, node: ex.Value, inputs: object, result: object) -> None:
+        pass
+
 
 def _name(value: ex.Name, env: Environment) -> Any:
     try:
@@ -107,14 +110,18 @@ def _is_visible(name: str, env: Environment) -> bool:
 
 
 def _text(value: ex.Text, env: Environment, lenient: bool) -> str:
-    pieces, length = [], 0
+    pieces, inserted, length = [], [], 0
     for part in value.parts:
-        pieces.append(part if isinstance(part, str) else as_text(evaluate(part, env, lenient=lenient)))
+        if not isinstance(part, str):
+            inserted.append(evaluate(part, env, lenient=lenient))
+        pieces.append(part if isinstance(part, str) else as_text(inserted[-1]))
         length += len(pieces[-1])
         if length > LONGEST_TEXT:
             raise too_large(f"This text would be longer than {LONGEST_TEXT:,} characters.")
     text = "".join(pieces)
-    count_work(env, text)
+    if inserted:
+        count_work(env, text)
+        env.saw(value, inserted, text)
     return text
 
 
@@ -201,6 +208,7 @@ def _apply(value: ex.Apply, env: Environment, lenient: bool) -> Any:
         raise EvaluationError(code, cause, str(error)) from None
     if not function.instant:
         count_work(env, found[0], result)
+    env.saw(value, found, result)
     return _measure(value, result, env) if isinstance(result, FileQuery) else result
 
 

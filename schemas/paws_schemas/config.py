@@ -116,4 +116,6 @@ class Config(Section):
     """The daemon's address from outside, for the addresses that runs hand out."""
     open_page: bool = True
     """Open the page at a `human_only` question that the host cannot put to a person."""
+    timezone: str | None = None
+    """Of `today`, and of times that have no offset. Without it, the machine's."""
     temporal: TemporalConfig | None = None

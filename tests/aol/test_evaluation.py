@@ -33,6 +33,9 @@ class World:
             raise self.answer
         return self.answer
 
+    def saw(self, node, inputs, result):
+        pass
+
 
 @pytest.mark.parametrize(
     ("written", "wanted"),

@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 
 from paws.config.home import Home
 from paws.config.json_source import Decimal, Location, Source, SourceFault, read_source
+from paws_common.times import local_zone_name, zone_named
 from paws_schemas.config import Config, Folders, Section, ServerConfig
 from paws_schemas.errors import ConfigError
 from paws_schemas.nearest import nearest
@@ -50,6 +51,10 @@ def load_config(home: Home) -> tuple[Config, list[str]]:
         ) from None
     except SourceFault as fault:
         raise ConfigError("config_invalid", f"{home.config}, line {fault.line}: {fault.cause}", fault.hint) from None
+
+
+def timezone_of(config: Config) -> str:
+    return config.timezone or local_zone_name()
 
 
 class _Reader:
@@ -197,5 +202,10 @@ def _contradictions(config: Config) -> Iterator[Fault]:
         for variable in server.env:
             if not variable or "=" in variable:
                 yield (*at, "env"), "has a name that is empty or holds =", 'Write each as "NAME": "value".'
+    if config.timezone is not None:
+        try:
+            zone_named(config.timezone)
+        except ValueError as error:
+            yield ("timezone",), "is not a time zone", str(error)
     if config.notify and not (config.notify.command or config.notify.url):
         yield ("notify",), "has neither `command` nor `url`", "Add one, or remove it."

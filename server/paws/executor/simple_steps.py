@@ -113,7 +113,7 @@ async def run_wait(ctx: StepContext, body: Wait) -> None:
 def _as_moment(ctx: StepContext, value: Any) -> datetime:
     if not (time := read_time(value)):
         raise wrong_shape('a time, such as "2026-03-01 09:00"', value)
-    return time.aware(lambda: zone_named(ctx.run.journal.zero.get("timezone") or local_zone_name()))
+    return time.aware(lambda: ctx.zone)
 
 
 def _find_earlier(ctx: StepContext, action: str, arguments: dict[str, Any]) -> tuple[str, Outcome | None]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal, NoReturn, TypeVar, cast
 
 from paws.executor.past import PastStep
@@ -12,6 +12,8 @@ from paws.executor.run import THE_RUN, Frame, Run
 from paws.executor.scheduler import Fiber, Halt
 from paws.executor.unknown import UnknownValue
 from paws.validator.validator import Finished
+from paws_common.times import zone_named
+from paws_aol.environment import FactsNeeded
 from paws_aol.evaluate import Environment, EvaluationError
 from paws_aol.expressions import Apply, Text
 from paws_aol.plan import Step
@@ -65,6 +67,11 @@ class StepContext:
         place = f"line {self.step.line}" + (f" of {self.frame.plan.path}" if self.frame.plan.path else "")
         return f"Step {self.address} ({place})" if self.step.numbered else f"The step at {place}"
 
+    @property
+    def zone(self) -> tzinfo:
+        """A run of the first release has none logged."""
+        return zone_named(self.run.journal.zero.get("timezone", "UTC"))
+
     def error(self, code: str, message: str) -> p.Error:
         return {"step": self.address or None, "line": self.line, "code": code, "message": message}
 
@@ -104,8 +111,9 @@ class StepContext:
         while True:
             try:
                 return function(view)
-            except _FactNeeded as needed:
-                await self._find_out(needed.slot, needed.query)
+            except FactsNeeded as needed:
+                for name, query in needed.queries.items():
+                    await self._find_out(name, query)
             except UnknownValue as error:
                 self.cut_short(f"what happens there depends on {error.mark}, whose call was not sent")
 
@@ -248,11 +256,6 @@ class StepContext:
             self.log(type({**outcome, "left": self.run.left}))
 
 
-class _FactNeeded(Exception):
-    def __init__(self, slot: str, query: Query) -> None:
-        self.slot, self.query = slot, query
-
-
 class _View:
     """The names and facts that an expression sees. A plan's own names hide the built-in ones."""
 
@@ -271,6 +274,8 @@ class _View:
             return self._ctx.run.ports.log.run_id
         if name == "now":
             return self.fact(TimeQuery()).value
+        if name == "today":
+            return datetime.fromisoformat(self.fact(TimeQuery()).value).astimezone(self.zone).date().isoformat()
         if name == "answer_address":
             if (address := self.fact(AddressQuery())).error:
                 raise EvaluationError("no_daemon", address.error)
@@ -281,8 +286,12 @@ class _View:
         slot = f"{self._slot}{self._name(query)}"
         known = self._ctx.recall(slot)
         if known is None:
-            raise _FactNeeded(slot, query)
+            raise FactsNeeded({slot: query})
         return Fact(known.get("value"), known.get("detail", ""), known.get("error", ""))
+
+    @property
+    def zone(self) -> tzinfo:
+        return self._ctx.zone
 
     def saw(self, node: Text | Apply, inputs: Sequence[Any], result: Any) -> None:
         if (guards := self._ctx.run.guards) and (warning := guards.saw(node, inputs, result)):

@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from paws_aol.environment import Round
 from paws_aol.evaluate import Environment, evaluate
 from paws_aol.expressions import ListOf, Member, Name, RecordOf, Text, Value
 from paws_aol.values import as_text
@@ -72,7 +73,9 @@ def evaluate_partly(value: Value, env: Environment, *, lenient: bool = False) ->
         case RecordOf():
             return {pair.name: part(pair.value) for pair in value.fields}
         case Member() if isinstance(value.key, str | int) and isinstance(owner := part(value.of), list | dict):
-            return evaluate(replace(value, of=_OWNER), _Holding(owner, env), lenient=lenient)
+            holding = Round(env)
+            holding.names[_OWNER.name] = owner
+            return evaluate(replace(value, of=_OWNER), holding, lenient=lenient)
         case _:
             return mark
 
@@ -81,18 +84,6 @@ def evaluate_items(value: Value, env: Environment) -> Any:
     """For a loop, which can go through a list of unknowns, but not through an unknown list."""
     found = evaluate_partly(value, env)
     return found if isinstance(found, list) else evaluate(value, env)
-
-
-@dataclass(frozen=True)
-class _Holding:
-    owner: Any
-    env: Environment
-
-    def lookup(self, name: str) -> Any:
-        return self.owner
-
-    def fact(self, query: Query) -> Fact:
-        return self.env.fact(query)
 
 
 def agrees(listed: Any, real: Any) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from paws.config.configuration import timezone_of
 from paws.runtime.checking import RunInputs
 from paws.runtime.setup import Setup
 from paws.runtime.sources import locate
@@ -123,6 +124,7 @@ async def launch(
     events: Sequence[Entry] = (),
     request: tuple[str, str] | None = None,
 ) -> EventLog:
+    zero.setdefault("timezone", timezone_of(setup.config))
     owner, pool = (None, setup.pool) if service.background else (service.runner.owner.token, None)
     log = await service.store.initialize_state(
         run_id, zero, kind=kind, inherited=events, owner=owner, pool=pool, request=request

@@ -25,7 +25,7 @@ from paws.service.triggers.reach import Reach
 from paws.service.triggers.schedule import Cron, read_zone
 from paws.state.triggers import CONSENT, Firing, TriggerRow, insert_trigger, open_consent
 from paws_aol.plan import WorkflowPlan
-from paws_common.times import local_zone_name
+from paws.config.configuration import timezone_of
 from paws_schemas.errors import UsageError
 from paws_schemas.nearest import nearest
 from paws_schemas.payloads import Consent
@@ -145,7 +145,7 @@ async def _read_request(setup: Setup, request: TriggerRequest, cwd: Path | None)
     for name in request.inputs.keys() - names:
         hint = nearest(name, names) or f"Its inputs are: {', '.join(names) or 'none'}."
         raise UsageError("unknown_input", f"{request.workflow} has no input `{name}`.", hint)
-    zone = request.timezone or (local_zone_name() if kind == "cron" else None)
+    zone = request.timezone or (timezone_of(setup.config) if kind == "cron" else None)
     if zone:
         read_zone(zone)
     if request.cron and zone:
