@@ -279,7 +279,7 @@ TABLE = {
         Function("first(list)", _item, lambda items: items[0], "The first item.", instant=True),
         Function("last(list)", _item, lambda items: items[-1], "The last item.", instant=True),
         Function("item(n, list)", lambda n, items: items_of(items),
-                 lambda n, items: items[n - 1 if n > 0 else len(items)], "Also written `item n of list`.", instant=True),
+                 lambda n, items: items[n - 1 if n > 0 else len(items)], "Or `item n of list`.", instant=True),
         Function("sum(list, field?)", NUMBER, lambda *given: plain(_total(*given)), "The total, or 0 for no items."),
         Function("average(list, field?)", NUMBER, _average, "The mean.", "avg mean"),
         Function("min(list, field?)", _item, partial(_extreme, min), "The whole item that is least.", "minimum",

@@ -24,7 +24,7 @@ _SPECIAL = re.compile(
 )
 _REFERENCE = re.compile(r'\{((?:[^\W\d]|\()(?>(?:\[\\?"[^"\n]*+"\]|[^{}\n\[]++|\[)*))\}')
 _ANY_VALUE = re.compile(
-    rf'\{{(?:{INSERTION_START}|(?= +[^\W\d]))'
+    rf"\{{(?:{INSERTION_START}|(?= +[^\W\d]))"
     rf'((?>(?:\\"[^"\n]*?\\"|[^{{}}"\\\n]++|{INNER_TEXT}|\{{[^{{}}\n]*+\}}|\\)+))\}}'
 )
 

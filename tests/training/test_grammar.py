@@ -16,8 +16,8 @@ from tests.training.tools import CATALOG
 REQUEST = PlanRequest("Do it", (ResourceNote('C:\\my "notes" {1}.txt', "text"),))
 GRAMMAR = Grammar(grammar_for(CATALOG, REQUEST))
 # A model cannot know which plans lie on the disk, and the configuration gives extensions their secrets.
-# `a` does for `an`, and ANSWERED AT is for a service that calls back.
-LEFT_OUT = {"run", "credentials", "an", "answered"}
+# `a`, OTHERWISE and IF do for `an`, ELSE and WHERE, and ANSWERED AT is for a service that calls back.
+LEFT_OUT = {"run", "credentials", "an", "answered", "else", "where"}
 
 
 def keywords_of_aol():

@@ -20,7 +20,7 @@ from paws.validator.validator import validate_step
 from paws_aol.evaluate import evaluate
 from paws_aol.plan import Approve, Ask, Finish, Set, Stop, Wait
 from paws_aol.unparse import show_value
-from paws_common.times import local_zone_name, read_time, zone_named
+from paws_common.times import read_time
 from paws_schemas.payloads import Outcome
 
 

@@ -12,11 +12,11 @@ from paws.executor.run import THE_RUN, Frame, Run
 from paws.executor.scheduler import Fiber, Halt
 from paws.executor.unknown import UnknownValue
 from paws.validator.validator import Finished
-from paws_common.times import zone_named
 from paws_aol.environment import FactsNeeded
 from paws_aol.evaluate import Environment, EvaluationError
 from paws_aol.expressions import Apply, Text
 from paws_aol.plan import Step
+from paws_common.times import zone_named
 from paws_schemas import payloads as p
 from paws_schemas.addresses import Address
 from paws_schemas.events import EventType, Record

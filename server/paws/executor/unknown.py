@@ -5,14 +5,13 @@ raises `UnknownValue`. Only building a text, list or record round it, and pickin
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from paws_aol.environment import Round
 from paws_aol.evaluate import Environment, evaluate
 from paws_aol.expressions import ListOf, Member, Name, RecordOf, Text, Value
 from paws_aol.values import as_text
-from paws_schemas.facts import Fact, Query
 
 MARK = re.compile(r"<unknown: step [^<>\s]+>")
 MOST_REMEMBERED = 64

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast, get_args
 
+from paws.config.configuration import timezone_of
 from paws.runtime.checking import RunInputs
 from paws.runtime.setup import Setup
 from paws.runtime.sources import named_by_caller
@@ -25,7 +26,6 @@ from paws.service.triggers.reach import Reach
 from paws.service.triggers.schedule import Cron, read_zone
 from paws.state.triggers import CONSENT, Firing, TriggerRow, insert_trigger, open_consent
 from paws_aol.plan import WorkflowPlan
-from paws.config.configuration import timezone_of
 from paws_schemas.errors import UsageError
 from paws_schemas.nearest import nearest
 from paws_schemas.payloads import Consent

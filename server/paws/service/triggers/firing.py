@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from paws.config.configuration import timezone_of
 from paws.config.home import Home
 from paws.runtime.checking import RunInputs
 from paws.runtime.setup import Setup
@@ -99,8 +100,7 @@ async def start(
     run_id, spec = new_id("run"), trigger.spec
     zero = state_zero(service, run_id, prepared.given, prepared.stored, prepared.plan.title or spec.workflow)
     zero["trigger"] = spec.name
-    if spec.timezone:
-        zero["timezone"] = spec.timezone
+    zero["timezone"] = spec.timezone or timezone_of(setup.config)
     if consent:
         zero["consent"] = consent
     pool = setup.pool if service.background else None
