@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 MODEL_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY")
@@ -6,6 +8,15 @@ MODEL_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_A
 @pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _apart_from_the_users_comfyui():
+    """Briefs and listings ask whether ComfyUI answers. They ask at an address of our own, where nothing does."""
+    with socket.socket() as held, pytest.MonkeyPatch.context() as patch:
+        held.bind(("127.0.0.1", 0))
+        patch.setenv("COMFYUI_URL", f"http://127.0.0.1:{held.getsockname()[1]}")
+        yield
 
 
 @pytest.fixture(autouse=True)

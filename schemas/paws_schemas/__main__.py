@@ -9,7 +9,7 @@ from pydantic import BaseModel, TypeAdapter
 from paws_schemas.catalog import Catalog
 from paws_schemas.config import Config
 from paws_schemas.events import EventType
-from paws_schemas.replies import Event, ExtensionList, PlanReply, RunList, RunStatus
+from paws_schemas.replies import Event, ExtensionList, PlanReply, RunList, RunStatus, Trial
 from paws_schemas.triggers import TriggerList, TriggerReply
 
 MODELS: dict[str, type[BaseModel]] = {
@@ -20,6 +20,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "plan-reply": PlanReply,
     "run-list": RunList,
     "run-status": RunStatus,
+    "trial": Trial,
     "trigger-list": TriggerList,
     "trigger-reply": TriggerReply,
 }

@@ -17,6 +17,8 @@ class ToolSpec(BaseModel, frozen=True, defer_build=True):
     repeatable: bool = False
     """Read-only or idempotent, by the server's annotations or the configuration's word."""
     destructive: bool = False
+    seen: dict[str, Any] | None = None
+    """A JSON Schema of the values that it has given here: field names and kinds."""
 
 
 class ExtensionSpec(BaseModel, frozen=True, defer_build=True):

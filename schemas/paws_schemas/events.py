@@ -74,6 +74,7 @@ class EventType(metaclass=_Listed):
     # Its plan
     PLANNER_PROMPT = Kind("PLANNER_PROMPT", p.PlannerPrompt)
     PLANNER_DRAFT = Kind("PLANNER_DRAFT", p.PlannerDraft)
+    PLANNER_LOOK = Kind("PLANNER_LOOK", p.PlannerLook)
     TOKENS_USED = Kind("TOKENS_USED", p.Tokens)
     PLAN_READY = Kind("PLAN_READY", p.NewPlan)
     REPLAN_STARTED = Kind("REPLAN_STARTED", p.Replan)

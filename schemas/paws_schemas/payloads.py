@@ -97,6 +97,11 @@ class PlannerDraft(Base):
     diagnostics: list[Json]
 
 
+class PlannerLook(Base):
+    look: str  # a tool with its arguments, or a dry run
+    text: str  # what the planner was shown of it
+
+
 class Tokens(Base, total=False):
     tokens: int
 

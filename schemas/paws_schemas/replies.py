@@ -41,6 +41,15 @@ class PlanReply(Reply):
     next: str
 
 
+class Trial(Reply):
+    value: Any
+    """Cut short, with each cut marked."""
+    shape: str
+    run_id: str
+    """Its log has the whole value."""
+    next: str
+
+
 class Progress(Reply):
     done: int = 0
     total: int = 0
@@ -145,6 +154,8 @@ class ToolListing(Reply):
     safe_to_repeat: bool
     input_schema: dict[str, Any]
     output_schema: dict[str, Any] | None
+    seen: str | None = None
+    """The shape of what it has given here."""
 
 
 class ExtensionListing(Reply):

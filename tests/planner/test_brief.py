@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -63,8 +64,8 @@ async def test_with_500_tools_the_brief_is_small_and_has_the_ones_needed():
     bundled = await bundled_catalog(files_server, data_server)
     prompt = "Search the tracker's tickets, export the billing invoices and delete my meetings from the calendar"
     brief = write_brief(PlanRequest(prompt), catalog_of(*MANY, *bundled.extensions.values()))
-    assert len(brief) < 16_000
-    assert estimate_tokens(brief) < 5_000
+    assert len(json.dumps(brief)) < 19_000
+    assert estimate_tokens(brief) < 6_600
     for tool in ("tracker.search_ticket", "billing.export_invoice", "calendar.delete_meeting", "files.write"):
         assert f"\n{tool}(" in brief
     assert re.search(r"Not shown: \d+ more tools of .*museum.*`list_extensions`", brief)
@@ -75,8 +76,8 @@ def test_wordy_tools_resources_and_failures_do_not_burst_the_budget():
     resources = tuple(ResourceNote(f"{n}.txt", "word " * 9000) for n in range(30))
     revision = Revision(plan_text("FINISH"), [f"3.1[{n}]" for n in range(5000)], "trace\n" * 9000 + "the cause")
     brief = write_brief(PlanRequest("説明", resources, revision), catalog_of(wordy, *MANY))
-    assert len(brief) < 16_000
-    assert estimate_tokens(brief) < 5_000
+    assert len(json.dumps(brief)) < 19_000
+    assert estimate_tokens(brief) < 6_600
     assert '"29.txt"' in brief
     assert "the cause" in brief
 

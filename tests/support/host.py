@@ -18,7 +18,7 @@ class Host:
     def __init__(self, client):
         self.client = client
 
-    async def call(self, tool, *, fails=False, **arguments):
+    async def call(self, tool, /, *, fails=False, **arguments):
         result = await self.client.call_tool(tool, arguments)
         text = result.content[0].text
         assert bool(result.is_error) == fails, text
@@ -48,7 +48,7 @@ def write_config(home, **config):
 
 @asynccontextmanager
 async def hosting(home, command=PROGRAMS / "paws", args=("serve",), env=None):
-    env = {**(env or {}), "PAWS_HOME": str(home), "PATH": os.defpath}
+    env = {"COMFYUI_URL": os.environ["COMFYUI_URL"], **(env or {}), "PAWS_HOME": str(home), "PATH": os.defpath}
     env["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
     try:
         async with Client(StdioServerParameters(command=str(command), args=list(args), env=env, cwd=os.sep)) as client:

@@ -4,25 +4,26 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from benchmarks.planner.untidy.world import World
 from tests.support.real_servers import npm_server, playwright_server, sqlite_server
 
-from benchmarks.planner.untidy.world import World
+
+def office_server(world: World) -> dict[str, Any]:
+    arguments = [str(Path(__file__).with_name("office.py")), str(world.office)]
+    return {"command": sys.executable, "args": arguments, "folders": {"write": [str(world.office.parent)]}}
 
 
 def configuration(world: World) -> dict[str, Any]:
-    def writing(path: Path) -> dict[str, Any]:
-        return {"folders": {"write": [str(path.parent)]}}
-
-    office = [str(Path(__file__).with_name("office.py")), str(world.office)]
+    memory = {"env": {"MEMORY_FILE_PATH": str(world.memory)}, "folders": {"write": [str(world.memory.parent)]}}
+    # This server does not say which of its tools only read, and does not know the newest protocol.
+    sqlite = {"readOnlyTools": ["read_query", "list_tables", "describe_table"], "mode": "legacy"}
     servers = {
-        "office": {"command": sys.executable, "args": office, **writing(world.office)},
-        # This server does not say which of its tools only read, and does not know the newest protocol.
-        "db": sqlite_server(
-            world.database, readOnlyTools=["read_query", "list_tables", "describe_table"], mode="legacy"
-        ),
+        "office": office_server(world),
+        "db": sqlite_server(world.database, **sqlite),
         "fs": npm_server("filesystem", str(world.files)),
-        "memory": npm_server("memory", env={"MEMORY_FILE_PATH": str(world.memory)}, **writing(world.memory)),
+        "memory": npm_server("memory", **memory),
         "browser": playwright_server(world.browser_output),
+        **{name: {"disabled": True} for name in ("comfyui", "gemini")},
     }
     # No planner, so that a run is not rescued by a model other than the one being measured.
     models = {"planner": None}

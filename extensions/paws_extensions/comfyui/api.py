@@ -12,13 +12,11 @@ from urllib.parse import quote
 import anyio
 import httpx2
 
+from paws_common.comfyui import CHECK_THE_URL, URL_ENV, server_url
 from paws_extensions.kit.serving import ServiceError
 
-URL_ENV = "COMFYUI_URL"
-DEFAULT_URL = "http://127.0.0.1:8188"
 # For one request. ComfyUI answers slowly while it loads a model.
 REQUEST_SECONDS = 120
-_CHECK_THE_URL = f"Start ComfyUI, or set {URL_ENV} under mcpServers.comfyui.env in config.json."
 
 Graph = dict[str, dict[str, Any]]
 
@@ -92,9 +90,7 @@ class ComfyUI:
             if response.status_code not in (502, 503, 504):
                 return response
             cause = f"status {response.status_code}"
-        raise Unreachable(
-            "comfyui_unreachable", f"ComfyUI does not answer at {self._address}: {cause}.", _CHECK_THE_URL
-        )
+        raise Unreachable("comfyui_unreachable", f"ComfyUI does not answer at {self._address}: {cause}.", CHECK_THE_URL)
 
     def _read(self, response: httpx2.Response, also: int = 200) -> Any:
         if response.status_code in (200, also) and "json" in response.headers.get("content-type", ""):
@@ -108,14 +104,12 @@ class ComfyUI:
 
 @asynccontextmanager
 async def connect() -> AsyncIterator[ComfyUI]:
-    url = os.environ.get(URL_ENV) or DEFAULT_URL
+    url = server_url(os.environ.get(URL_ENV))
     trust = await anyio.to_thread.run_sync(_trust)
     try:
-        http = httpx2.AsyncClient(
-            base_url=url if "://" in url else f"http://{url}", timeout=REQUEST_SECONDS, verify=trust
-        )
+        http = httpx2.AsyncClient(base_url=url, timeout=REQUEST_SECONDS, verify=trust)
     except httpx2.InvalidURL as error:
-        raise ServiceError("comfyui_url", f"{URL_ENV} is faulty: {error}.", _CHECK_THE_URL, needs_user=True) from None
+        raise ServiceError("comfyui_url", f"{URL_ENV} is faulty: {error}.", CHECK_THE_URL, needs_user=True) from None
     async with http:
         yield ComfyUI(http)
 

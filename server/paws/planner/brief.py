@@ -1,7 +1,5 @@
 """The brief: all that a model needs to write a plan. Hosts and the planner model get the same text."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from importlib.resources import files
@@ -9,7 +7,8 @@ from importlib.resources import files
 from paws.planner.budget import Budget, characters_for
 from paws.planner.quoting import as_data, as_plan
 from paws.planner.ranking import search_text
-from paws.planner.request import PlanRequest, ResourceNote, Revision
+from paws.planner.request import PlanRequest, ResourceNote, Revision, Setting
+from paws.planner.shipped import offer
 from paws.planner.short_brief import write_short_brief
 from paws.planner.tool_list import write_tool_list
 from paws_aol.checker.findings import clip
@@ -17,8 +16,9 @@ from paws_aol.unparse import quote
 from paws_common.text import truncate
 from paws_schemas.catalog import Catalog
 
-MOST_TOKENS = 4_850
-MOST_CHARACTERS = 15_900
+MOST_TOKENS = 6_500
+MOST_CHARACTERS = 18_800  # with the rest of a reply, just under the most that one may hold
+LONGEST_FOLDERS = 400
 TOKENS_FOR_RESOURCES = 600
 TOKENS_FOR_ONE_RESOURCE = 250
 TOKENS_FOR_FINISHED = 300
@@ -47,8 +47,14 @@ def write_brief(request: PlanRequest, catalog: Catalog, *, short: bool = False) 
     """The tools get the room that the rest leaves. The request, the resources' names and a plan are never cut."""
     if short:
         return write_short_brief(request, catalog)
-    before = [OPENING, language_reference().strip()]
+    fresh = not (request.draft or request.revision)
+    before = [
+        OPENING,
+        *filter(None, [offer(request.prompt) if fresh else ""]),
+        *([language_reference().strip()] if request.language else []),
+    ]
     after = [
+        *([_setting(request.setting)] if request.setting else []),
         *([_resources(request.resources)] if request.resources else []),
         *([_draft(request.draft)] if request.draft else []),
         *([_revision(request.revision)] if request.revision else []),
@@ -60,6 +66,16 @@ def write_brief(request: PlanRequest, catalog: Catalog, *, short: bool = False) 
     plans = "\n".join([request.draft or "", request.revision.aol if request.revision else ""])
     in_use = set(re.findall(r"(?i)\bus(?:e|ing) +([\w-]+\.[^\s,]+)", plans))
     return "\n\n".join([*before, write_tool_list(search_text(request), in_use, catalog, budget), *after])
+
+
+def _setting(setting: Setting) -> str:
+    lines = [f"# Here and now\nIt is {setting.now:%A %Y-%m-%d, %H:%M}, in the zone {setting.now.tzinfo}."]
+    for right, folders in (("read and write", setting.writable), ("read", setting.readable)):
+        if folders:
+            lines.append(f"A plan may {right} in: {truncate(', '.join(map(quote, folders)), LONGEST_FOLDERS)}.")
+    others = "other " * (len(lines) > 1)
+    lines.append(f"No {others}folder is granted to the bundled tools, beyond the run's workspace and its resources.")
+    return "\n".join(lines)
 
 
 def _resources(resources: tuple[ResourceNote, ...]) -> str:

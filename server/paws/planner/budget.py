@@ -1,5 +1,6 @@
 """Measures a prompt without a tokenizer, since any model may read it."""
 
+import json
 import re
 from dataclasses import dataclass
 
@@ -23,10 +24,19 @@ def characters_for(tokens: int, text: str) -> int:
 class Budget:
     tokens: int
     characters: int
+    """As JSON counts them, since a reply carries the brief in JSON."""
 
     def spend(self, text: str) -> None:
         self.tokens -= estimate_tokens(text) + 1
-        self.characters -= len(text) + 1
+        self.characters -= len(json.dumps(text))
+
+    def spend_inline(self, text: str, times: int = 1) -> None:
+        """For a text that takes no line of its own. A negative `times` gives its room back."""
+        self.tokens -= times * estimate_tokens(text)
+        self.characters -= times * (len(json.dumps(text)) - 2)
+
+    def share(self, fraction: float) -> "Budget":
+        return Budget(int(self.tokens * fraction), int(self.characters * fraction))
 
     def allows(self, text: str) -> bool:
-        return len(text) < self.characters and estimate_tokens(text) < self.tokens
+        return len(json.dumps(text)) <= self.characters and estimate_tokens(text) < self.tokens

@@ -13,10 +13,27 @@ MOST_SPREAD = 60
 # A request asks for several things. Each word counts for less once a chosen tool answers it, so that twenty tools
 # for its first task do not crowd out the one for its last.
 ANSWERED_WORD_WEIGHT = 0.6
+SYNONYM_WEIGHT = 0.6
 STOP_WORDS = re.compile(
     "a|an|and|are|as|at|be|by|can|do|for|from|i|if|in|into|is|it|its|me|my|of|on|or|our|please|so|that|the|their|them|"
     "then|these|this|to|us|we|with|you"
 )
+# What people call a thing, and what tools call it.
+SAME_THING = (
+    "meeting appointment event calendar",
+    "mail email inbox",
+    "database sql sqlite query",
+    "file folder directory",
+    "web website site url http browser navigate",
+    "delete remove cancel",
+    "update change set edit mark",
+    "create add new book schedule",
+    "find search list",
+    "move rename",
+    "task ticket issue todo",
+)
+# A tool that shares only these with a query does something else.
+MERE_VERBS = re.compile("get|list|make|create|add|new|send|book|read|write|find|search|set|update|delete|tool|use|run")
 
 
 @dataclass(frozen=True)
@@ -70,6 +87,14 @@ def rank_tools(query: str, tools: list[Tool]) -> list[Tool]:
     return [tools[index] for index in dict.fromkeys([*chosen, *range(len(tools))])]
 
 
+def words_not_found(query: str, tools: list[Tool]) -> tuple[list[str], list[str]]:
+    """The words that say what the query is about, and those of them that no tool mentions."""
+    found = {word for by_word in _score_words(query, tools).values() for word in by_word}
+    words = [*dict.fromkeys(_words(query))]
+    subjects = [word for word in words if not MERE_VERBS.fullmatch(word)] or words
+    return subjects, [word for word in subjects if word not in found]
+
+
 def matching_tools(query: str, tools: list[Tool]) -> list[Tool]:
     """Only those that share a word with the query, the best match first."""
     scores = _score_words(query, tools)
@@ -79,7 +104,20 @@ def matching_tools(query: str, tools: list[Tool]) -> list[Tool]:
 def _score_words(query: str, tools: list[Tool]) -> dict[int, dict[str, float]]:
     """By the tool's index, what each word of the query adds to its score."""
     words = [word for word, _ in Counter(_words(query)).most_common(MOST_TERMS)]
-    return score_words(words, [_searchable(tool) for tool in tools])
+    terms = {word: _terms(word, words) for word in words}
+    by_term = score_words(dict.fromkeys(term for each in terms.values() for term in each), map(_searchable, tools))
+    scores: dict[int, dict[str, float]] = {}
+    for index, found in by_term.items():
+        best = {word: max(found.get(term, 0) * weight for term, weight in each.items()) for word, each in terms.items()}
+        scores[index] = {word: score for word, score in best.items() if score}
+    return scores
+
+
+def _terms(word: str, query: list[str]) -> dict[str, float]:
+    """What to search for, by weight. A synonym that is in the query too is not counted twice."""
+    groups = (group.split() for group in SAME_THING)
+    alike = (term for group in groups if word in group or word.removesuffix("s") in group for term in group)
+    return {term: SYNONYM_WEIGHT for term in alike if term not in query and f"{term}s" not in query} | {word: 1.0}
 
 
 def _searchable(tool: Tool) -> list[str]:

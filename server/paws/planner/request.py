@@ -1,6 +1,8 @@
 """What a plan is wanted for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,22 @@ class Revision:
 
 
 @dataclass(frozen=True)
+class Setting:
+    """When and where the plan will run."""
+
+    now: datetime
+    """In the run's zone."""
+    readable: Sequence[str] = ()
+    writable: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class PlanRequest:
     prompt: str
     resources: tuple[ResourceNote, ...] = ()
     revision: Revision | None = None
     draft: str | None = None
     """A given plan whose open steps are to be filled in."""
+    setting: Setting | None = None
+    language: bool = True
+    """False for a writer who knows AOL already."""

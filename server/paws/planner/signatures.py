@@ -5,8 +5,9 @@ import re
 from typing import Any
 
 from paws.planner.ranking import Tool
+from paws.planner.shapes import Shape, forms_of
 from paws_aol.checker.findings import clip
-from paws_aol.checker.schemas import Json, Schema, choices_of, properties_of, required_of, types_of
+from paws_aol.checker.schemas import Json, Schema, choices_of, needed_of, properties_of, types_of
 
 TYPE_WORDS = {"string": "text", "integer": "int", "number": "number", "boolean": "bool"}
 DEEPEST_SHOWN = 3
@@ -15,6 +16,7 @@ MOST_CHOICES = 10
 MOST_TERSE = 6
 LONGEST_NAME = 80
 LONGEST_TYPE = 300
+LONGEST_SHAPE = 500
 LONGEST_DEFAULT = 24
 LONGEST_TERSE_PURPOSE = 70
 
@@ -27,10 +29,42 @@ def signature(tool: Tool) -> str:
         for name, part, required in _arguments(schema, MOST_FIELDS)
     ]
     line = f"{clip(tool.name, 2 * LONGEST_NAME)}({', '.join(arguments)})"
-    if tool.spec.output_schema is None:
-        return line
-    output = Schema(tool.spec.output_schema)
-    return f"{line} -> {clip('|'.join(_type(output, part, 0) for part in output.step_value()), LONGEST_TYPE)}"
+    declared = ""
+    if tool.spec.output_schema is not None:
+        output = Schema(tool.spec.output_schema)
+        declared = clip("|".join(_type(output, part, 0) for part in output.step_value()), LONGEST_TYPE)
+        line += f" -> {declared}"
+    # A schema that names its fields says more than the replies so far can.
+    if tool.spec.seen and "{" not in declared and (seen := show_shape(tool.spec.seen)) != declared:
+        line += f" seen -> {seen}"
+    return line
+
+
+def show_shape(shape: Shape) -> str:
+    """`[{id, due?: text|nothing, hours: number}]|text`"""
+    return clip(_shape(shape), LONGEST_SHAPE)
+
+
+def _shape(shape: Shape) -> str:
+    return "|".join(map(_form, forms_of(shape))) or "any"
+
+
+def _form(form: Shape) -> str:
+    if "contentSchema" in form:
+        held = form["contentSchema"]
+        kind = "list" if any(each["type"] == "array" for each in forms_of(held)) else "record"
+        return f"text (READ AS {kind} gives {_shape(held)})"
+    if form["type"] == "array":
+        return f"[{_shape(form['items'])}]" if form["items"] else "[]"
+    if form["type"] != "object":
+        return TYPE_WORDS.get(form["type"], "nothing")
+    fields = [
+        f"{_name(name)}{'' if name in form['required'] else '?'}: {_shape(part)}".removesuffix(": text")
+        for name, part in form.get("properties", {}).items()
+    ]
+    if "additionalProperties" in form:
+        fields.append(f"<key>: {_shape(form['additionalProperties'])}" if form["additionalProperties"] else "…")
+    return "{" + ", ".join(fields) + "}" if "properties" in form else "record"
 
 
 def terse_signature(tool: Tool) -> str:
@@ -75,7 +109,7 @@ def _arguments(schema: Schema, most: int) -> list[tuple[str, Any, bool]]:
     """Name, schema and whether it is required: all that are, then others up to `most` in all."""
     plains = schema.alternatives(schema.root)
     parts = {name: part for plain in plains for name, part in properties_of(plain).items()}
-    required = [name for name in parts if all(name in required_of(plain) for plain in plains)]
+    required = [name for name in parts if all(name in needed_of(plain) for plain in plains)]
     optional = [name for name in parts if name not in required][: max(most - len(required), 0)]
     return [(name, parts[name], name in required) for name in required + optional]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from paws.planner import shipped
+from paws.planner.shape_check import check_against_shapes
 from paws.runtime.setup import Setup
 from paws.runtime.sources import assign, listed
 from paws.security.consent import is_link
@@ -74,12 +75,12 @@ async def check_text(setup: Setup, source: str | bytes, given: RunInputs) -> Che
     except PlanError as error:
         return Checked(error.diagnostics)
     named = extensions_named(plan)
-    catalog = await setup.catalog(named)
+    catalog = setup.with_shapes(await setup.catalog(named))
     diagnostics = await _check(plan, catalog)
     foreign = [name for name, spec in catalog.extensions.items() if name in named and not spec.bundled]
     if foreign and any(each.code in _WORTH_A_FRESH_LIST for each in diagnostics):
         await setup.catalog(foreign, refresh=True)
-        diagnostics = await _check(plan, await setup.catalog(named))
+        diagnostics = await _check(plan, setup.with_shapes(await setup.catalog(named)))
     inputs = _inputs_for(plan, given)
     sources: Sources = {}
     diagnostics += [*_input_faults(plan, inputs, given), *_find_sources(plan, given, files, sources)]
@@ -104,9 +105,12 @@ async def _parse(setup: Setup, source: str | bytes, files: "_PlanFiles", languag
 
 async def _check(plan: WorkflowPlan, catalog: Catalog) -> list[Diagnostic]:
     """A short plan is checked in less time than it takes to wake a thread."""
-    if len(plan.text) <= SHORT_PLAN_CHARACTERS and not plan.sub_plans:
-        return check_plan(plan, catalog)
-    return await asyncio.to_thread(check_plan, plan, catalog)
+
+    def check() -> list[Diagnostic]:
+        found = check_plan(plan, catalog)
+        return found + check_against_shapes(plan, catalog, found)
+
+    return check() if len(plan.text) <= SHORT_PLAN_CHARACTERS and not plan.sub_plans else await asyncio.to_thread(check)
 
 
 class _PlanFiles:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from paws.runtime import table_facts
 from paws_common.media.content import is_blank, is_silent
 from paws_common.media.formats import KIND_OF, BrokenMedia, MediaError, file_size, read_text, sniff
 from paws_common.media.integrity import check_not_cut_off, decode_whole
@@ -17,6 +18,7 @@ from paws_schemas.facts import Fact, FileQuery
 THUMBNAIL_SIDE = 480
 EXCERPT_LINES = 6
 EXCERPT_LINE_LENGTH = 160
+HEADING_LENGTH = 700
 LISTED_NAMES = 12
 _SMALL_BYTES = 65_536
 
@@ -54,6 +56,8 @@ def describe_file(path: Path) -> str:
         if path.is_dir():
             return _describe_folder(path)
         size = in_units(file_size(path))
+        if path.suffix.lower() in table_facts.SUFFIXES and (tables := table_facts.describe_tables(path)):
+            return f"{path.suffix[1:].lower()} file, {size}\n{tables}"
         try:
             info = measure(path)
         except MediaError as error:
@@ -66,6 +70,8 @@ def describe_file(path: Path) -> str:
     except OSError as error:
         return f"It cannot be read: {error.strerror}."
     excerpt = [truncate(line, EXCERPT_LINE_LENGTH) for line in lines[:EXCERPT_LINES]]
+    if lines and path.suffix.lower() in (".csv", ".tsv"):
+        excerpt[0] = truncate(lines[0], HEADING_LENGTH)
     return "\n".join([f"{_what(info)}, {size}, beginning:", *excerpt, *["…"] * (len(lines) > EXCERPT_LINES)])
 
 
@@ -211,7 +217,11 @@ def _describe_folder(path: Path) -> str:
         return f"empty {kind}"
     listed = ", ".join(heapq.nsmallest(LISTED_NAMES, visible)) + ", …" * (len(visible) > LISTED_NAMES)
     # Files in one folder tend to be alike, so the first table shows a planner the columns of all.
-    tables = [path / name for name in visible if name.lower().endswith((".csv", ".tsv", ".json", ".jsonl"))]
+    tables = [
+        path / name
+        for name in visible
+        if name.lower().endswith((".csv", ".tsv", ".json", ".jsonl", *table_facts.SUFFIXES))
+    ]
     sample = min((table for table in tables if not table.is_symlink()), default=None)
     return f"{kind} of {len(visible)}: {listed}" + (f"\n{sample.name}: {describe_file(sample)}" if sample else "")
 

@@ -7,7 +7,9 @@ from typing import Any
 from paws.client.bundled import BUNDLED, is_bundled
 from paws.executor.ports import Footprint
 from paws.security.path_arguments import PathArgument, path_arguments
-from paws_schemas.catalog import ToolSpec
+from paws_aol.checker.check import tools_named
+from paws_aol.plan import ToolName, WorkflowPlan, family
+from paws_schemas.catalog import Catalog, ToolSpec
 from paws_schemas.config import Config
 
 # The bundled tools take any text under these names as a path, so nothing is left to guessing.
@@ -26,6 +28,17 @@ def footprint(extension: str, tool: ToolSpec, arguments: dict[str, Any], workspa
     if not outside and not bundled.acts_elsewhere:
         return "workspace"
     return "read" if all(_is_only_read(each, tool) for each in outside) else "effect"
+
+
+def has_effects(plan: WorkflowPlan, catalog: Catalog, config: Config) -> bool:
+    """Whether it calls a tool that may cost money, overwrite a granted file, or change something elsewhere."""
+
+    def acts(name: ToolName) -> bool:
+        tool = catalog.tool(name.extension, name.tool)
+        overwrites = tool and tool.destructive and config.folders.write
+        return bool(tool and (overwrites or footprint(name.extension, tool, {}, Path(), config) == "effect"))
+
+    return any(acts(name) for member in family(plan) for name in tools_named(member))
 
 
 def costs_money(extension: str, config: Config) -> bool:

@@ -2,18 +2,26 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from paws.config.configuration import timezone_of
 from paws.executor.ports import PlanningTask, Proposal
 from paws.planner.brief import write_brief
-from paws.planner.repair import write_plan
-from paws.planner.request import PlanRequest, ResourceNote, Revision
+from paws.planner.repair import Rehearsal, write_plan
+from paws.planner.request import PlanRequest, ResourceNote, Revision, Setting
 from paws.runtime.checking import Checked, RunInputs, check_text
 from paws.runtime.files import places_of
+from paws.runtime.reachability import with_reachability
+from paws.runtime.rehearsal import Rehearsals
 from paws.runtime.setup import Setup
 from paws.security.consent import is_link
+from paws.security.grants import folder_paths
 from paws.security.resources import may_read
 from paws_common.models.completion import ModelError, choose_model, complete
+from paws_common.times import zone_named
 from paws_schemas.catalog import Catalog
 from paws_schemas.config import ModelConfig
 from paws_schemas.diagnostics import Diagnostic
@@ -21,7 +29,10 @@ from paws_schemas.errors import ConfigError, PawsError
 from paws_schemas.events import EventType, Payload, Record
 from paws_schemas.facts import Fact, JudgeQuery
 
-BRIEF_PATIENCE_SECONDS = 20  # an extension that is slower than this is left out of a brief
+if TYPE_CHECKING:
+    from paws.runtime.runner import Runner
+
+BRIEF_PATIENCE_SECONDS = 20  # an extension that is slower than this is only named in a brief, as still starting
 MOST_RESOURCES_DESCRIBED = 50
 
 
@@ -32,15 +43,16 @@ def has_planner(setup: Setup) -> bool:
         return True  # so that trying it tells the user what is wrong with it
 
 
-async def brief_for(setup: Setup, task: PlanningTask) -> str:
+async def brief_for(setup: Setup, task: PlanningTask, *, language: bool = True) -> str:
     request, catalog = await _request(setup, task)
-    return setup.masker.text(await asyncio.to_thread(write_brief, request, catalog))
+    return setup.masker.text(await asyncio.to_thread(write_brief, replace(request, language=language), catalog))
 
 
 class RunModels:
     """The planner and the judge, as one run may use them."""
 
-    def __init__(self, setup: Setup, workspace: Path, *, to_run: bool) -> None:
+    def __init__(self, runner: "Runner", setup: Setup, workspace: Path, *, to_run: bool) -> None:
+        self._runner = runner
         self._setup, self._workspace, self._to_run = setup, workspace, to_run
 
     @property
@@ -65,9 +77,15 @@ class RunModels:
         setup, checked = self._setup, dict[str, Checked]()
         given = RunInputs.of(task.state_zero, taken=task.taken, to_run=self._to_run, by_planner=True)
 
+        rehearsals = Rehearsals(self._runner, setup, task.state_zero)
+
         async def check(aol: str) -> list[Diagnostic]:
             checked[aol] = await check_text(setup, aol, given)
             return checked[aol].diagnostics
+
+        async def dry_run(aol: str) -> tuple[str, str] | None:
+            stored = checked[aol].stored
+            return await rehearsals.dry_run(stored) if stored else None
 
         def log_masked(type: str, payload: Payload) -> None:
             log(Record(type, setup.masker.value(payload)))
@@ -77,7 +95,10 @@ class RunModels:
             assert model
             request, catalog = await _request(setup, task)
             ask = _Planner(setup, model, request, catalog, log).ask
-            draft = await write_plan(request, catalog, ask, check, log_masked, short=model.prompt == "short")
+            short = model.prompt == "short"
+            # A tuned model, or one held to AOL's grammar, can write nothing but a plan.
+            rehearsal = None if short or model.grammar else Rehearsal(rehearsals.try_tool, dry_run)
+            draft = await write_plan(request, catalog, ask, check, log_masked, short=short, rehearsal=rehearsal)
         except PawsError as error:
             return Proposal(None, setup.masker.text(f"The planner model could not be used: {error}"))
         problem = "" if draft.valid else "The planner model wrote no valid plan."
@@ -119,8 +140,15 @@ async def _request(setup: Setup, task: PlanningTask) -> tuple[PlanRequest, Catal
     zero, feedback = task.state_zero, task.feedback
     notes = await asyncio.to_thread(_describe, setup, zero["resources"], [Path(path) for path in zero["trusted"]])
     revision = Revision(feedback.aol, feedback.finished, feedback.failure, feedback.wishes) if feedback else None
-    request = PlanRequest(zero["prompt"], notes, revision, None if feedback else zero.get("draft"))
-    return request, await setup.catalog(patience=BRIEF_PATIENCE_SECONDS)
+    request = PlanRequest(zero["prompt"], notes, revision, None if feedback else zero.get("draft"), _setting(setup))
+    catalog = setup.with_shapes(await setup.catalog(patience=BRIEF_PATIENCE_SECONDS))
+    return request, await with_reachability(setup, catalog)
+
+
+def _setting(setup: Setup) -> Setting:
+    folders = setup.config.folders
+    readable, writable = ([*map(str, folder_paths(each))] for each in (folders.read, folders.write))
+    return Setting(datetime.now(zone_named(timezone_of(setup.config))), readable, writable)
 
 
 def _describe(setup: Setup, sources: Sequence[str], trusted: Sequence[Path]) -> tuple[ResourceNote, ...]:

@@ -121,7 +121,7 @@ class Runner:
             await asyncio.wait(self._background)
 
     def ports_for(self, log: EventLog, setup: Setup) -> Ports:
-        models = RunModels(setup, log.workspace, to_run=log.kind == "run")
+        models = RunModels(self, setup, log.workspace, to_run=log.kind == "run")
         human = setup.config.approvals == "human"
         tools = RunTools(setup, log, self._pacer, self._keep_awake)
         daemon = RunDaemon(setup, self.store, log, tools)

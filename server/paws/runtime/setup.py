@@ -9,10 +9,11 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from paws.client.bundled import BUNDLED
+from paws.client.bundled import BUNDLED, is_bundled
 from paws.client.mcp_client import McpClient
 from paws.config.configuration import load_config
 from paws.config.home import Home
+from paws.runtime.shape_memory import ShapeMemory
 from paws.security.provider import USUAL_KEYS, Provider, names_in
 from paws.version import VERSION
 from paws_schemas.catalog import Catalog, ExtensionSpec
@@ -50,6 +51,11 @@ class Setup:
         self.masker = self.provider.masker
         self.client = McpClient(self.config, home, self.provider, on_spawn=on_spawn)
         self.remote = {name for name, entry in self.config.mcp_servers.items() if entry.remote and not entry.disabled}
+        self.shapes = {
+            name: ShapeMemory(home, name, entry)
+            for name, entry in self.config.mcp_servers.items()
+            if not is_bundled(name, self.config)
+        }
         self._discovering: dict[tuple[frozenset[str] | None, bool], asyncio.Task[Catalog]] = {}
 
     @property
@@ -108,6 +114,15 @@ class Setup:
         for name, single in singles.items():
             specs[name] = single.result().extensions[name] if single.done() else _still_starting(specs[name])
         return Catalog(extensions=specs)
+
+    def with_shapes(self, catalog: Catalog) -> Catalog:
+        """Each tool with what it has given so far."""
+        remembered = {
+            name: spec.model_copy(update={"tools": self.shapes[name].added_to(spec.tools)})
+            for name, spec in catalog.extensions.items()
+            if spec.tools and name in self.shapes
+        }
+        return Catalog(extensions=catalog.extensions | remembered)
 
     async def extension(self, name: str, *, refresh: bool) -> ExtensionSpec | None:
         return (await asyncio.shield(self._discover([name], refresh))).extensions.get(name)

@@ -12,6 +12,7 @@ from paws.runtime.footprint import footprint
 from paws.runtime.keep_awake import KeepAwake
 from paws.runtime.pacing import Pacer
 from paws.runtime.setup import Setup
+from paws.runtime.shape_memory import ShapeMemory
 from paws.security.security import Entitlement, verify_entitlements
 from paws.state.state_manager import EventLog
 from paws_aol.plan import ToolName
@@ -27,11 +28,16 @@ from paws_schemas.nearest import nearest
 class _LocalLease:
     client: McpClient
     reservation: Reservation
+    shapes: ShapeMemory | None
+    tools: dict[str, ToolSpec]
     keep_awake: KeepAwake
 
     async def send(self, call: ToolCall) -> ExecutionResult:
         with self.keep_awake:
-            return await self.client.send_payload(self.reservation, call)
+            result = await self.client.send_payload(self.reservation, call)
+        if self.shapes and result.outcome == "ok":
+            self.shapes.note(self.tools[call.tool], result.value)
+        return result
 
     def release(self) -> None:
         self.reservation.release()
@@ -94,8 +100,9 @@ class RunTools:
         return footprint(extension, tool, arguments, self._log.workspace, self._setup.config)
 
     async def reserve(self, extension: str) -> Lease:
-        client = self._setup.client
-        lease = _LocalLease(client, await client.reserve(extension, self._log.workspace), self._keep_awake)
+        client, shapes = self._setup.client, self._setup.shapes.get(extension)
+        reservation = await client.reserve(extension, self._log.workspace)
+        lease = _LocalLease(client, reservation, shapes, self._tools[extension], self._keep_awake)
         try:
             # Last, so that calls which waited for the server to start do not then go out together.
             await self.wait_for_turn(extension)

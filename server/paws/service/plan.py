@@ -1,11 +1,13 @@
 """The verb `plan`: check a given plan, have the planner model write one, or brief the caller to."""
 
+import asyncio
 import time
 from dataclasses import replace
 
 from paws.executor.ports import PlanningTask
 from paws.runtime.checking import RunInputs, check_text
 from paws.runtime.files import keep_plan
+from paws.runtime.footprint import has_effects
 from paws.runtime.models import brief_for, has_planner
 from paws.runtime.setup import Setup
 from paws.service.core import Service, new_id
@@ -21,6 +23,7 @@ from paws.service.starting import (
 )
 from paws.service.status import await_status
 from paws.state.tables import RunRow
+from paws_aol.checker.check import extensions_named
 from paws_aol.checker.steps import OPEN_STEP
 from paws_schemas.diagnostics import Diagnostic
 from paws_schemas.errors import UsageError
@@ -29,7 +32,12 @@ from paws_schemas.payloads import Error, StateZero
 from paws_schemas.replies import PlanReply
 
 MEND = "Mend each diagnostic and call plan_workflow again with the whole plan as aol."
-WRITE = "Write the plan from the brief, then call plan_workflow with it as aol and with this plan_id."
+WRITE = (
+    "First call try_tool on each read that the plan will rely on, unless the brief shows its shape. Then write the "
+    "plan from the brief, and call plan_workflow with it as aol and with this plan_id."
+)
+RUN = "Call run_workflow with this plan_id to run it."
+DRY_RUN = "This plan has effects: call run_workflow with this plan_id and dry_run=true to see them before they happen."
 
 
 async def check(service: Service, request: Request) -> PlanReply:
@@ -42,7 +50,7 @@ async def check(service: Service, request: Request) -> PlanReply:
     return PlanReply(status="ready", aol=checked.stored.aol, diagnostics=checked.diagnostics, next="Run it.")
 
 
-async def plan_workflow(service: Service, request: Request, wait_seconds: float) -> PlanReply:
+async def plan_workflow(service: Service, request: Request, wait_seconds: float, *, language: bool = True) -> PlanReply:
     deadline = time.monotonic() + wait_seconds
     earlier = await find_plan(service, request.plan_id) if request.plan_id else None
     if request.aol is not None or request.prompt:
@@ -50,7 +58,9 @@ async def plan_workflow(service: Service, request: Request, wait_seconds: float)
             before = await stored_inputs(service, earlier) if earlier else None
             given = replace(inputs_of_request(setup, request, before), to_run=False)
             started = await (
-                _take(service, setup, request.aol, given) if request.aol is not None else _write(service, setup, given)
+                _take(service, setup, request.aol, given)
+                if request.aol is not None
+                else _write(service, setup, given, language)
             )
         if isinstance(started, PlanReply):
             return started
@@ -61,7 +71,13 @@ async def plan_workflow(service: Service, request: Request, wait_seconds: float)
         hint = "Give `prompt` to have a plan written, `aol` to have one checked, or `plan_id` to fetch one."
         raise UsageError("nothing_to_plan", "There is nothing to plan from.", hint)
     await await_status(service, plan_id, deadline - time.monotonic())
-    return await read_plan(service, await find_plan(service, plan_id))
+    reply = await read_plan(service, await find_plan(service, plan_id))
+    # The caller has it already. It is echoed where the planner filled in open steps, or a secret was masked.
+    return reply.model_copy(update={"aol": None}) if reply.aol and _same_text(reply.aol, request.aol) else reply
+
+
+def _same_text(stored: str, sent: str | bytes | None) -> bool:
+    return isinstance(sent, str) and stored.split() == sent.split()
 
 
 async def find_plan(service: Service, plan_id: str) -> RunRow:
@@ -79,7 +95,9 @@ async def read_plan(service: Service, row: RunRow) -> PlanReply:
     details = EventType.RUN_FAILED.read(await event_of(service, row, row.last_seq)).get("details") or {}
     diagnostics = [Diagnostic(**each) for each in details.get("diagnostics", ())]
     if plan := await current_plan(service, row):
-        run = "Call run_workflow with this plan_id to run it."
+        async with service.setup() as setup:
+            parsed = await asyncio.to_thread(plan.parse)
+            run = DRY_RUN if has_effects(parsed, await setup.catalog(extensions_named(parsed)), setup.config) else RUN
         return PlanReply(status="ready", plan_id=plan_id, aol=plan.aol, diagnostics=diagnostics, next=run)
     if "brief" in details:
         return PlanReply(status="needs_plan", plan_id=plan_id, brief=details["brief"], next=WRITE)
@@ -110,14 +128,14 @@ async def _take(service: Service, setup: Setup, aol: str | bytes, given: RunInpu
     return plan_id
 
 
-async def _write(service: Service, setup: Setup, given: RunInputs) -> str:
+async def _write(service: Service, setup: Setup, given: RunInputs, language: bool) -> str:
     plan_id = new_id("plan")
     zero = state_zero(service, plan_id, given, None, None)
     if has_planner(setup):
         await launch(service, setup, plan_id, zero, kind="plan")
     else:
         error: Error = {"code": "needs_plan", "message": "There is no planner model, so the caller was briefed."}
-        details = {"brief": await brief_for(setup, PlanningTask(zero))}
+        details = {"brief": await brief_for(setup, PlanningTask(zero), language=language)}
         await _record(service, plan_id, zero, EventType.RUN_FAILED({"error": error, "details": details}))
     return plan_id
 

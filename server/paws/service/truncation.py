@@ -38,6 +38,9 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def truncate_reply(reply: Reply, home: Home) -> dict[str, Any]:
     data = reply.as_json()
+    for question in data.get("questions", ()):
+        if isinstance(error := question["details"].get("error"), str) and error in question["message"]:
+            del question["details"]["error"]
     if data.get("effects"):
         _page_effects(data)
     if not _fits(data, MOST_CHARACTERS):

@@ -16,6 +16,7 @@ from paws.fronts.cli import (
     setting_up,
     training,
     triggers,
+    trying,
     upkeep,
     watching,
     worker,
@@ -36,7 +37,21 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for module in (runs, watching, plans, serving, triggers, daemon, page, setting_up, secrets, worker, upkeep, training):
+for module in (
+    runs,
+    trying,
+    watching,
+    plans,
+    serving,
+    triggers,
+    daemon,
+    page,
+    setting_up,
+    secrets,
+    worker,
+    upkeep,
+    training,
+):
     module.register(app)
 
 

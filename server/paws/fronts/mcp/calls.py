@@ -13,7 +13,7 @@ from paws.fronts.mcp.context import ServerContext
 from paws.fronts.mcp.elicitation import RunWaiter
 from paws.fronts.mcp.results import as_error, as_result
 from paws.fronts.mcp.tools import MOST_WAIT_SECONDS, OWN_TOOLS, RUN_CONTROLS
-from paws.service import approve, cancel, extensions, plan, run, status
+from paws.service import approve, cancel, extensions, plan, run, status, trying
 from paws.service.core import AGENT
 from paws.service.saved import describe_saved, find_saved
 from paws.service.starting import Request, read_plan_source
@@ -56,7 +56,10 @@ async def _answer(
         return await waiter.resume(params.request_state, params.input_responses or {}, deadline)
     match tool.name:
         case "plan_workflow":
-            return await plan.plan_workflow(service, Request(**arguments), wait)
+            language = arguments.pop("language", True)
+            return await plan.plan_workflow(service, Request(**arguments), wait, language=language)
+        case "try_tool":
+            return await trying.try_tool(service, **arguments)
         case "list_extensions":
             return await extensions.list_extensions(service, **arguments)
         case "cancel_workflow":

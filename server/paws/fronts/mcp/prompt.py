@@ -10,7 +10,7 @@ NAME = "start_workflow"
 _DESCRIPTION = "Have PAWS plan a job and run it."
 _OPENING = (
     "Do the job below with PAWS. Call plan_workflow with it as `prompt`, and with any files or links as `resources`. "
-    "Show me the plan, run it with run_workflow, and follow each reply's `next` until the run ends. Put the run's "
+    "Show me the plan, and follow each reply's `next` until the run ends. Put the run's "
     "questions to me, and then give me its results."
 )
 

@@ -16,13 +16,16 @@ books). A job is a short plan in AOL, a readable language. PAWS checks it agains
 the background, validates outputs, retries, and asks only when it must. Intermediate data stays out of your context.
 
 1. Call plan_workflow with the user's request as `prompt` and any files as `resources`. If the reply is `needs_plan`, \
-its `brief` teaches you AOL and lists the tools: write the plan and call plan_workflow again with `aol` and that \
-`plan_id`. Mend any `diagnostics`.
-2. Call run_workflow with the `plan_id` of a `ready` plan.
-3. While the state is `running`, call get_status with `wait_seconds`. The run goes on even if you stop.
-4. If there are `questions`, put them to the user unless they have already said what they want, and call approve. Only \
+its `brief` teaches you AOL and lists the tools.
+2. Look before you write: call try_tool on each read that the plan relies on. Descriptions are often wrong about a \
+reply's shape, its page size, and what comes back when nothing is found. Then write the plan, and call plan_workflow \
+with `aol` and that `plan_id`. Mend any `diagnostics`.
+3. If the plan has effects, call run_workflow with its `plan_id` and `dry_run`, check the listed `effects`, and call \
+run_workflow with that dry run as `from_run`. Otherwise just run it.
+4. While the state is `running`, call get_status with `wait_seconds`. The run goes on even if you stop.
+5. If there are `questions`, put them to the user unless they have already said what they want, and call approve. Only \
 a person can release a `human_only` question.
-5. When it has succeeded, give the user its `results`. To change part of a finished run, call run_workflow with \
+6. When it has succeeded, give the user its `results`. To change part of a finished run, call run_workflow with \
 `from_run` and `redo`, or with new `aol` or `inputs`: only what differs is made again. To repeat it on a \
 schedule, or for each new file, call schedule_workflow.
 
@@ -72,15 +75,30 @@ TOOLS = (
     _tool(
         "plan_workflow",
         "Start here. With `prompt`, get a plan, or a `brief` that teaches you to write one. With `aol`, check a plan "
-        "against the real tools and store it. With `plan_id` alone, fetch a plan. Nothing is run.",
+        "against the real tools and store it. With `plan_id` alone, fetch a plan. Nothing is changed.",
         {
             "prompt": _text("What the user wants done, in plain words."),
             "resources": _RESOURCES,
             "aol": _text("A whole plan in AOL."),
             "plan_id": _text("From an earlier reply. With `aol`, its prompt and resources carry over."),
+            "language": {
+                "type": "boolean",
+                "description": "false leaves AOL out of the brief, if you have it already.",
+            },
             "wait_seconds": _wait(USUAL_WAIT_SECONDS),
         },
         destructive_hint=False,
+    ),
+    _tool(
+        "try_tool",
+        "Make one call to a read-only tool of an extension, to see its real reply before you write a plan. Gives the "
+        "`value`, cut short, and its `shape`. Any other tool is refused.",
+        {
+            "tool": _text("As a plan writes it: extension.tool."),
+            "arguments": {"type": "object", "description": "The tool's arguments."},
+        },
+        "tool",
+        read_only=True,
     ),
     _tool(
         "run_workflow",

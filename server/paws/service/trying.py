@@ -1,0 +1,30 @@
+"""The verb `try`: one read-only call, to see what a tool really gives."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from paws.runtime.checking import RunInputs
+from paws.runtime.trials import plan_trial, read_trial
+from paws.service.cancel import cancel_workflow
+from paws.service.core import AGENT, Service, new_id
+from paws.service.starting import launch, state_zero
+from paws.service.status import await_status
+from paws.service.truncation import shorten
+from paws_schemas.replies import ENDED, Trial
+
+TRIAL_SECONDS = 45  # for the server to start and answer; hosts cut a call at about 60
+VALUE_CHARACTERS = 3000
+_NEXT = "Write the plan for this shape. Also try a call that finds nothing, and see whether this is one page of many."
+
+
+async def try_tool(service: Service, tool: str, arguments: Mapping[str, Any] | None = None) -> Trial:
+    run_id = new_id("trial")
+    async with service.setup() as setup:
+        plan, spec = await plan_trial(setup, tool.strip(), arguments or {})
+        zero = state_zero(service, run_id, RunInputs(), plan, f"Try {tool}") | {"dry_run": True}
+        await launch(service, setup, run_id, zero, kind="trial")
+    status = await await_status(service, run_id, TRIAL_SECONDS)
+    if status.state not in ENDED:
+        await cancel_workflow(service, run_id, AGENT, 0)
+    value, shape = read_trial(status, spec)
+    return Trial(value=shorten(value, VALUE_CHARACTERS), shape=shape, run_id=run_id, next=_NEXT)
