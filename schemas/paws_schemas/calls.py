@@ -10,6 +10,8 @@ from paws_schemas.payloads import RawReply
 ENGINE_FOLDER = ".paws"
 """The part of a workspace that tools leave alone."""
 
+TIMEZONE_ENV = "PAWS_TIMEZONE"
+
 WORKSPACE_META = "paws/workspace"
 IDEMPOTENCY_KEY_META = "paws/idempotencyKey"
 # A result's `_meta` may carry these.

@@ -44,6 +44,15 @@ def call(tmp_path):
         ("sum", {"items": [], "field": "total"}, 0),
         ("sort", {"items": ["p10", None, "Émile", "P2", "Ada"]}, ["Ada", "Émile", "P2", "p10", None]),
         ("sort", {"items": ORDERS, "by": "total", "descending": True}, [ORDERS[i] for i in (1, 2, 0, 3)]),
+        ("sort", {"items": ["100.00", "9.50", -3, "", "-20", "9.125"]}, ["-20", -3, "9.125", "9.50", "100.00", ""]),
+        ("sort", {"items": [True, False]}, [False, True]),
+        ("query", {"data": [0.1, 0.2], "expression": "avg(@)"}, 0.15),
+        (
+            "to_markdown",
+            {"items": [{"a": "x|y", "n": 1}, {"n": "5%"}]},
+            "| a | n |\n| --- | ---: |\n| x\\|y | 1 |\n|  | 5% |\n",
+        ),
+        ("to_markdown", {"items": [], "columns": ["a"]}, "| a |\n| --- |\n"),
         ("parse_json", {"text": '\ufeff```json\n{"a": "1"}\n```'}, {"a": "1"}),
         ("parse_json", {"text": '{"a": 1}\r\n\r\n{"a": 2}\r\n'}, [{"a": 1}, {"a": 2}]),
     ],
@@ -89,6 +98,12 @@ async def test_bad_input_is_refused_with_its_cause(call, tool, arguments, words)
 async def test_a_pattern_that_would_run_for_years_is_stopped(call, monkeypatch, tool, more):
     monkeypatch.setattr(patterns, "SECONDS_TO_MATCH", 0.05)
     assert "took over" in await call.refusal(tool, text="a" * 80 + "!", pattern="^(a|aa)+$", **more)
+
+
+async def test_times_are_sorted_by_instant_and_one_with_no_offset_is_in_the_zone_of_paws(call, monkeypatch):
+    times = ["2026-03-01T09:00:00+01:00", "2026-03-01 03:15", "2026-03-01T08:30:00Z"]
+    monkeypatch.setenv("PAWS_TIMEZONE", "America/New_York")
+    assert await call("sort", items=times[::-1]) == times
 
 
 async def test_groups_come_in_order_of_first_appearance(call):

@@ -67,9 +67,10 @@ class Column:
         last_word = "".join(_WORD.findall(self.name)[-1:]).lower()
         if not self._codes or _AMOUNT_HEADING.fullmatch(last_word):
             return False
-        if _CODE_HEADING.fullmatch(last_word):
+        # Some programs write every whole number as 1.0.
+        if _CODE_HEADING.fullmatch(last_word) and not all(cell.endswith(".0") for cell in self._codes):
             return any("." in cell and cell.endswith("0") for cell in self._codes)
-        # Many programs write zero in a way of its own.
+        # Many write zero in a way of its own.
         values = list(filter(None, map(float, self._codes)))
         return len(set(values)) < len(values)
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from paws_common.markdown_tables import RULE, MarkdownTable, tables_in
 from paws_common.separators import ROWS_SAMPLED, SAMPLE_CHARACTERS, SEPARATORS, separator_of
 from paws_common.text import MOST_TEXT_BYTES, encoding_of_file, read_text, tidy, unfenced
+from paws_extensions.data.columns import Column
 from paws_extensions.data.csv_writing import as_typed, checked_separator
 from paws_extensions.data.layout import BATCH_ROWS, RawRows, table_in
 from paws_extensions.data.numbers import DecimalMark, written_number
@@ -21,7 +22,6 @@ from paws_extensions.data.typed_table import (
     TypedTable,
     is_numbers,
     number_reader,
-    studied,
     typed,
 )
 from paws_schemas.errors import UsageError
@@ -46,13 +46,13 @@ def read_csv_file(path: Path, options: ReadOptions) -> TypedTable:
 
 
 def _read(rows: Iterator[RawRows], options: ReadOptions) -> TypedTable:
+    def readers(columns: list[Column], _: object) -> list[ColumnReader]:
+        numeric = [each for each in columns if is_numbers(each, options, each.has_numbers and not each.holds_codes())]
+        marks = set[DecimalMark]().union(*(column.marks for column in numeric))
+        return [number_reader(column, marks, options) if column in numeric else _TEXT for column in columns]
+
     table = table_in(rows, options.header_line, options.columns)
-    table = replace(table, names=as_typed(table.names))
-    columns, table = studied(table, options)
-    numeric = [each for each in columns if is_numbers(each, options, each.has_numbers and not each.holds_codes())]
-    marks = set[DecimalMark]().union(*(column.marks for column in numeric))
-    readers = [number_reader(column, marks, options) if column in numeric else _TEXT for column in columns]
-    return typed(table, columns, readers, options)
+    return typed(replace(table, names=as_typed(table.names)), readers, options)
 
 
 def _markdown_table(text: str, header_line: int | None) -> MarkdownTable | None:

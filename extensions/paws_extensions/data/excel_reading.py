@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from dataclasses import replace
+from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -13,14 +13,13 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from paws_extensions.data.columns import Column
-from paws_extensions.data.layout import table_in
+from paws_extensions.data.layout import Batch, table_in
 from paws_extensions.data.typed_table import (
     ColumnReader,
     ReadOptions,
     TypedTable,
     is_numbers,
     number_reader,
-    studied,
     typed,
 )
 from paws_schemas.errors import UsageError
@@ -43,12 +42,14 @@ def read_excel(path: Path, options: ReadOptions) -> TypedTable:
     indent = min((next(at for at, cell in enumerate(row) if cell != "") for row in grid if _is_used(row)), default=0)
     grid = [row[indent:] for row in grid]
     texts = [list(map(_text, row)) for row in grid]
+
+    def readers(columns: list[Column], batches: Iterator[Batch]) -> list[ColumnReader]:
+        lines = [line for batch in batches for line in batch.lines]
+        saved = ({line: grid[line - 1][at] for line in lines if at < len(grid[0])} for at in range(len(columns)))
+        return [_reader(column, cells, options) for column, cells in zip(columns, saved, strict=True)]
+
     table = table_in(iter([(range(1, len(grid) + 1), texts)]), options.header_line, options.columns)
-    batches = list(table.batches)
-    columns, table = studied(replace(table, batches=iter(batches)), options)
-    lines = [line for batch in batches for line in batch.lines]
-    saved = ({line: grid[line - 1][at] for line in lines if at < len(grid[0])} for at in range(len(columns)))
-    return typed(table, columns, [_reader(*pair, options) for pair in zip(columns, saved, strict=True)], options)
+    return typed(table, readers, options)
 
 
 def _reader(column: Column, saved: dict[int, Any], options: ReadOptions) -> ColumnReader:

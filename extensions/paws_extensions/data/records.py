@@ -1,6 +1,8 @@
 """Querying, grouping, adding up and sorting lists."""
 
 import json
+import os
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, TypeGuard
 
@@ -10,7 +12,9 @@ from jmespath.functions import Functions, signature
 from pydantic import BaseModel
 
 from paws_common.markdown_tables import table_text
+from paws_common.ordering import sort_keys
 from paws_common.text import natural_order
+from paws_common.times import local_zone_name, zone_named
 from paws_extensions.data.numbers import (
     MISSING,
     DecimalMark,
@@ -21,6 +25,7 @@ from paws_extensions.data.numbers import (
     only,
     written_number,
 )
+from paws_schemas.calls import TIMEZONE_ENV
 from paws_schemas.errors import UsageError
 
 _ABSENT = object()
@@ -131,15 +136,21 @@ def total(values: list[Any], decimal: DecimalMark | None) -> int | float:
 def ordered(items: list[Any], by: str | None, descending: bool) -> list[Any]:
     pairs = list(zip(values_of(items, by), items, strict=True))
     present = [(value, item) for value, item in pairs if value not in (None, "")]
-    kinds = {"number" if is_number(value) else type(value).__name__ for value, _ in present}
-    if len(kinds) > 1 or kinds & {"dict", "list"}:
-        raise UsageError(
-            "not_sortable",
-            "Only numbers alone, or texts alone, can be sorted.",
-            "Give by, naming a field that is of one kind in every item.",
-        )
-    present.sort(key=lambda pair: natural_order(pair[0]) if kinds == {"str"} else pair[0], reverse=descending)
+    keys = _sort_keys([value for value, _ in present])
+    present = [present[at] for at in sorted(range(len(keys)), key=keys.__getitem__, reverse=descending)]
     return [item for _, item in present] + [item for value, item in pairs if value in (None, "")]
+
+
+def _sort_keys(values: list[Any]) -> Sequence[Any]:
+    if all(isinstance(value, bool) for value in values):
+        return values
+    try:
+        keys = sort_keys(values, lambda: zone_named(os.environ.get(TIMEZONE_ENV) or local_zone_name()))
+    except ValueError as error:
+        raise UsageError(
+            "not_sortable", str(error), "Give by, naming a field that is of one kind in every item."
+        ) from None
+    return [natural_order(key) if isinstance(key, str) else key for key in keys]
 
 
 def is_number(value: Any) -> TypeGuard[int | float]:

@@ -86,7 +86,7 @@ def add_up(items: list[Any], field: str | None = None, decimal: DecimalMark | No
 
 @server.tool(annotations=READ_ONLY)
 def sort(items: list[Any], by: str | None = None, descending: bool = False) -> list[Any]:
-    """Sort numbers, texts, or records by a field. Empty values come last."""
+    """Sort numbers (also written as text), times, texts, or records by a field. Empty values come last."""
     return records.ordered(items, by, descending)
 
 

@@ -1,4 +1,4 @@
-"""Leaves out rows that are called a total and are one. Adding up a column would count them twice."""
+"""Finds the rows that are called a total and are one. Adding up a column would count them twice."""
 
 from collections.abc import Iterable, Iterator
 from math import fsum
@@ -9,20 +9,20 @@ from paws_extensions.data.layout import Batch
 _ROUNDING = 0.011
 
 
-def without_totals(batches: Iterable[Batch], numeric: list[bool]) -> Iterator[Batch]:
+def total_lines(batches: Iterable[Batch], numeric: list[bool]) -> Iterator[int]:
     overall = section = [0.0] * sum(numeric)
     for batch in batches:
         numbers = [cells for cells, is_numbers in zip(batch.columns, numeric, strict=True) if is_numbers]
         texts = [cells for cells, is_numbers in zip(batch.columns, numeric, strict=True) if not is_numbers]
-        kept, start = [True] * len(batch.lines), 0
-        for end in [*_called_total(texts), len(kept)]:
+        start = 0
+        for end in [*_called_total(texts), len(batch.lines)]:
             above = _sums(numbers, start, end)
             overall, section = _added(overall, above), _added(section, above)
             start, own = end, _sums(numbers, end, end + 1)
             pairs = (pair for sums in (overall, section) for pair in zip(own, sums, strict=True))
             if any(value and abs(value - expected) < _ROUNDING for value, expected in pairs):
-                kept[end], start, section = False, end + 1, [0.0] * len(numbers)
-        yield batch if all(kept) else batch.only(kept)
+                yield batch.lines[end]
+                start, section = end + 1, [0.0] * len(numbers)
 
 
 def _called_total(texts: list[list[str]]) -> list[int]:

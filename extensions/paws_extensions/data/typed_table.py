@@ -1,8 +1,9 @@
 """A table whose columns have kinds. `parse_csv`, `parse_excel` and `sql` all get their values from here."""
 
 import marshal
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from decimal import Decimal
 from tempfile import SpooledTemporaryFile
 from typing import Annotated, Any, Literal, assert_never
@@ -12,7 +13,7 @@ from pydantic import BaseModel, Field
 from paws_extensions.data.columns import Column
 from paws_extensions.data.layout import Batch, Table
 from paws_extensions.data.numbers import DecimalMark, as_json, only
-from paws_extensions.data.totals import without_totals
+from paws_extensions.data.totals import total_lines
 from paws_schemas.errors import UsageError
 
 _BYTES_IN_MEMORY = 32_000_000
@@ -59,55 +60,71 @@ class ColumnReader:
     """Takes cells and their lines."""
 
 
-def typed(table: Table, columns: list[Column], readers: list[ColumnReader], options: ReadOptions) -> TypedTable:
-    def converted(batch: Batch) -> Batch:
-        pairs = zip(readers, batch.columns, strict=False)
-        return Batch(batch.lines, [reader.convert(cells, batch.lines) for reader, cells in pairs])
-
-    batches: Iterator[Batch] = map(converted, table.batches)
-    if not options.keep_totals and any(column.says_total for column in columns):
-        batches = without_totals(batches, [reader.kind == "number" for reader in readers])
-    return TypedTable({column.name: reader.kind for column, reader in zip(columns, readers, strict=True)}, batches)
+ChooseReaders = Callable[[list[Column], Iterator[Batch]], list[ColumnReader]]
+"""Is given the columns, after a look at every cell, and the cells once more."""
 
 
-def studied(table: Table, options: ReadOptions) -> tuple[list[Column], Table]:
-    """The columns after a look at every cell, and the table to read again. Blank ones with no heading are left out."""
+class _Spool:
+    """Holds a table's batches, which are read several times, on disk if they are many."""
+
+    def __init__(self, batches: Iterator[Batch]) -> None:
+        self._file = SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._sizes = [self._file.write(marshal.dumps((batch.lines, batch.columns))) for batch in batches]
+        self.left_out: set[int] = set()
+
+    def __iter__(self) -> Iterator[Batch]:
+        self._file.seek(0)
+        for size in self._sizes:
+            batch = Batch(*marshal.loads(self._file.read(size)))
+            whole = self.left_out.isdisjoint(batch.lines)
+            yield batch if whole else batch.only([line not in self.left_out for line in batch.lines])
+
+
+def typed(table: Table, choose_readers: ChooseReaders, options: ReadOptions) -> TypedTable:
     named = [*(options.text_columns or []), *(options.number_columns or [])]
     if table.names and (unknown := [name for name in named if name not in table.names]):
         present = ", ".join(table.names[: table.headed])
         raise UsageError("field_missing", f"There is no column {unknown[0]}.", f"There are: {present}.")
+    spool = _Spool(table.batches)
+    columns = _studied(table, spool)
+    if not options.keep_totals and any(column.says_total for column in columns):
+        readers = choose_readers(columns, iter(spool))
+        spool.left_out = set(total_lines(_converted(spool, readers), [each.kind == "number" for each in readers]))
+        # The word Total may have been all that kept a column from being numbers.
+        columns = _studied(table, spool)
+    readers = choose_readers(columns, iter(spool))
+    kinds = {column.name: reader.kind for column, reader in zip(columns, readers, strict=True)}
+    return TypedTable(kinds, _converted(spool, readers))
+
+
+def _studied(table: Table, batches: Iterable[Batch]) -> list[Column]:
+    """Blank columns at the end that have no heading are left out."""
     columns = [Column(name) for name in table.names]
-    batches = _set_aside(table.batches, columns)
-    next(batches)
+    for batch in batches:
+        for column, cells in zip(columns, batch.columns, strict=True):
+            column.study(cells)
     while len(columns) > table.headed and columns[-1].is_blank:
         columns.pop()
-    return columns, replace(table, batches=batches)
+    return columns
 
 
-def _set_aside(batches: Iterator[Batch], columns: list[Column]) -> Iterator[Batch]:
-    """Shows every batch to the columns, gives an empty one, and then gives them all again without parsing twice."""
-    with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file:
-        sizes = []
-        for batch in batches:
-            for column, cells in zip(columns, batch.columns, strict=True):
-                column.study(cells)
-            sizes.append(file.write(marshal.dumps((batch.lines, batch.columns))))
-        yield Batch([], [])
-        file.seek(0)
-        for size in sizes:
-            yield Batch(*marshal.loads(file.read(size)))
+def _converted(batches: Iterable[Batch], readers: list[ColumnReader]) -> Iterator[Batch]:
+    for batch in batches:
+        pairs = zip(readers, batch.columns, strict=False)
+        yield Batch(batch.lines, [reader.convert(cells, batch.lines) for reader, cells in pairs])
 
 
 def is_numbers(column: Column, options: ReadOptions, by_default: bool) -> bool:
     if column.name not in (options.number_columns or []):
         return by_default and not column.has_words and column.name not in (options.text_columns or [])
-    if column.has_words:
+    if column.has_words and not column.says_total:
         raise UsageError(
             "not_a_number",
             f"The column {column.name} holds words, codes or several currencies, so it cannot be numbers.",
             "Correct those cells, or leave it out of number_columns.",
         )
-    return True
+    return not column.has_words
 
 
 def number_reader(column: Column, shown_elsewhere: set[DecimalMark], options: ReadOptions) -> ColumnReader:

@@ -45,7 +45,7 @@ class Bundled:
 
 BUNDLED = {
     "files": Bundled("Read, write, list, copy and move files in the workspace and the granted folders."),
-    "data": Bundled("Query, split, join, match, group, sum and sort values; read and write JSON and CSV."),
+    "data": Bundled("Query, group, sum and sort values; SQL over lists and files; JSON, CSV, Excel and Markdown tables."),
     "store": Bundled("Remember values between runs, and claim what must be done only once.", acts_elsewhere=True),
     "http": Bundled(
         "Read web pages and APIs, download files, and send requests.",
