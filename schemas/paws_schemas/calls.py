@@ -14,6 +14,10 @@ TIMEZONE_ENV = "PAWS_TIMEZONE"
 
 WORKSPACE_META = "paws/workspace"
 IDEMPOTENCY_KEY_META = "paws/idempotencyKey"
+# Only between PAWS and its bundled extensions: where JSON of more than LARGE_BYTES lies, or is to be put.
+ARGUMENTS_FILE_META = "paws/argumentsFile"
+RESULT_FILE_META = "paws/resultFile"
+LARGE_BYTES = 200_000
 # A result's `_meta` may carry these.
 TOKENS_META = "paws/tokens"
 RETRY_AFTER_META = "paws/retryAfter"

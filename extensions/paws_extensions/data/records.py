@@ -102,13 +102,12 @@ def markdown_of(items: list[dict[str, Any]], columns: list[str] | None) -> str:
 
 
 def group(items: list[Any], by: str) -> list[Group]:
-    groups: dict[str, Group] = {}
+    groups: dict[str, tuple[Any, list[Any]]] = {}
     for item, key in zip(items, values_of(items, by), strict=True):
         whole = int(key) if isinstance(key, float) and key.is_integer() else key
-        found = groups.setdefault(json.dumps(whole, sort_keys=True), Group(key=key, count=0, items=[]))
-        found.items.append(item)
-        found.count += 1
-    return list(groups.values())
+        name = f'"{key}' if isinstance(key, str) else json.dumps(whole, sort_keys=True)
+        groups.setdefault(name, (key, []))[1].append(item)
+    return [Group(key=key, count=len(members), items=members) for key, members in groups.values()]
 
 
 def total(values: list[Any], decimal: DecimalMark | None) -> int | float:

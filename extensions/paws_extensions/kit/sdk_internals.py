@@ -1,22 +1,40 @@
 """PRIVATE API: the kit's only use of the MCP SDK's `_tool_manager`. pyproject.toml pins the SDK's minor version."""
 
+from collections.abc import Callable
 from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.utilities.func_metadata import FuncMetadata
+from mcp_types import CallToolResult, InputRequiredResult
+
+Divert = Callable[[Callable[[], bytes]], CallToolResult | None]
+"""Is given a way to have the structured content as JSON."""
 
 
-def keep_text_as_text(server: MCPServer[Any], name: str) -> list[str]:
-    """Stop the SDK from decoding JSON in those of a tool's arguments that can take text. Gives all their names."""
+def adapt(server: MCPServer[Any], name: str, divert: Divert) -> list[str]:
+    """Stop the SDK from decoding JSON in those of a tool's arguments that can take text. Gives all their names.
+
+    `divert` may take a structured result, before the SDK makes a text block of each of its items.
+    """
     tool = server._tool_manager.get_tool(name)
     assert tool
     takes_text = frozenset(key for key, schema in tool.parameters["properties"].items() if _admits_text(schema))
-    tool.fn_metadata = _TextKeepingMetadata(**dict(tool.fn_metadata), takes_text=takes_text)
+    tool.fn_metadata = _AdaptedMetadata(**dict(tool.fn_metadata), takes_text=takes_text, divert=divert)
     return list(tool.parameters["properties"])
 
 
-class _TextKeepingMetadata(FuncMetadata):
+class _AdaptedMetadata(FuncMetadata):
     takes_text: frozenset[str]
+    divert: Divert
+
+    def convert_result(self, result: Any) -> CallToolResult | InputRequiredResult:
+        def as_json() -> bytes:
+            adapter = self._output_adapter(self.output_model)
+            whole = {"result": result} if self.wrap_output else result
+            return adapter.dump_json(adapter.validate_python(whole, by_alias=True, by_name=True), by_alias=True)
+
+        is_value = self.output_schema is not None and not isinstance(result, CallToolResult | InputRequiredResult)
+        return (is_value and self.divert(as_json)) or super().convert_result(result)
 
     def pre_parse_json(self, data: dict[str, Any]) -> dict[str, Any]:
         return super().pre_parse_json(data) | {name: data[name] for name in self.takes_text & data.keys()}

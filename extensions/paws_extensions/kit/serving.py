@@ -9,6 +9,7 @@
 `places()`, `idempotency_key()` and `count_tokens()` concern the call being served.
 """
 
+import json
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -23,11 +24,14 @@ from mcp_types import CallToolResult, InputRequiredResult, TextContent, Tool, To
 from pydantic import ValidationError
 
 from paws_common.places import Places
-from paws_extensions.kit.sdk_internals import keep_text_as_text
+from paws_extensions.kit.sdk_internals import adapt
 from paws_schemas.calls import (
+    ARGUMENTS_FILE_META,
     IDEMPOTENCY_KEY_META,
     IN_DOUBT_META,
+    LARGE_BYTES,
     NEEDS_USER_META,
+    RESULT_FILE_META,
     RETRY_AFTER_META,
     TOKENS_META,
     WORKSPACE_META,
@@ -114,7 +118,7 @@ class Extension(MCPServer[Any]):
 
     def add_tool(self, fn: Callable[..., Any], name: str | None = None, *args: Any, **options: Any) -> None:
         super().add_tool(fn, name, *args, **options)
-        self._arguments[name or fn.__name__] = keep_text_as_text(self, name or fn.__name__)
+        self._arguments[name or fn.__name__] = adapt(self, name or fn.__name__, _into_a_file)
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()
@@ -129,6 +133,8 @@ class Extension(MCPServer[Any]):
         call = _Call((context.request_context.meta if context else None) or {})
         token = _call.set(call)
         try:
+            if path := call.meta.get(ARGUMENTS_FILE_META):
+                arguments = json.loads(places().readable(path).read_bytes())
             self._refuse_unknown(name, arguments)
             result = await super().call_tool(name, arguments, context)
         except ToolError as error:
@@ -143,6 +149,21 @@ class Extension(MCPServer[Any]):
         known = self._arguments.get(name, list(arguments))
         if unknown := [argument for argument in arguments if argument not in known]:
             raise ToolError(f"{name} has no argument {', '.join(unknown)}. It takes: {', '.join(known) or 'none'}.")
+
+
+def _into_a_file(as_json: Callable[[], bytes]) -> CallToolResult | None:
+    """A large result, if the caller named a file for one."""
+    if not (named := _call.get().meta.get(RESULT_FILE_META)) or len(content := as_json()) <= LARGE_BYTES:
+        return None
+    path = places().readable(named)
+    try:
+        if places().is_engines(path):
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(content)
+            return CallToolResult(content=[], _meta={RESULT_FILE_META: named})
+    except OSError as error:
+        logger.warning("A large result goes on the wire, since %s cannot be written: %s", path, error)
+    return None
 
 
 def _failure(tool: str, error: ToolError) -> CallToolResult:

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from paws.client.failures import Lost, NotSent, Unreadable
 from paws.client.http import TRACE, Trace
+from paws.client.large_values import LargeValues
 from paws.client.observation import error_text, storable
 from paws.security.masking import Masker
 from paws_schemas.calls import IDEMPOTENCY_KEY_META, WORKSPACE_META, ToolCall
@@ -25,8 +26,9 @@ CURRENT: ContextVar["Exchange"] = ContextVar("exchange")
 
 
 class Exchange:
-    def __init__(self, call: ToolCall, usual_seconds: float, masker: Masker) -> None:
+    def __init__(self, call: ToolCall, usual_seconds: float, masker: Masker, large: LargeValues | None = None) -> None:
         self.call = call
+        self._large = large
         self.seconds = usual_seconds if call.timeout is None else call.timeout
         self.trace = Trace()
         self.rounds = 0
@@ -47,8 +49,10 @@ class Exchange:
                 result = await self._request(session)
                 while result.get("resultType") == "input_required":
                     result = await self._go_on(session, types.InputRequiredResult.model_validate(result))
-                return result
+            return await self._large.result(result) if self._large else result
         finally:
+            if self._large:
+                self._large.remove_files()
             self._timer = None
             CURRENT.reset(current)
             TRACE.reset(trace)
@@ -58,8 +62,9 @@ class Exchange:
 
     async def _request(self, session: ClientSession, **more: Any) -> dict[str, Any]:
         call = self.call
-        meta: Any = {WORKSPACE_META: str(call.workspace), IDEMPOTENCY_KEY_META: call.idempotency_key}
-        params = types.CallToolRequestParams(name=call.tool, arguments=call.arguments, _meta=meta, **more)
+        arguments, files = await self._large.request() if self._large else (call.arguments, {})
+        meta: Any = {WORKSPACE_META: str(call.workspace), IDEMPOTENCY_KEY_META: call.idempotency_key, **files}
+        params = types.CallToolRequestParams(name=call.tool, arguments=arguments, _meta=meta, **more)
         result: dict[str, Any] = await session.send_request(
             types.CallToolRequest(params=params), _RAW, progress_callback=self._progress
         )

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from paws.client.bare_errors import is_bare_error
 from paws.client.failures import Unreadable
+from paws.client.large_values import came_in_a_file
 from paws.security.masking import Masker
 from paws_common.places import Places, file_record
 from paws_common.text import truncate
@@ -56,7 +57,7 @@ async def parse_observation(
     blocks = result.get("content") or []
     if not isinstance(blocks, list) or not all(isinstance(block, dict) for block in blocks):
         raise Unreadable("its reply's content is not a list of blocks")
-    if all(
+    if not came_in_a_file(result) and all(
         isinstance(text := block.get("text"), str) and len(text) * len(blocks) < SMALL_CHARACTERS for block in blocks
     ):
         return _observe(result, blocks, call, masker, check, error_patterns)

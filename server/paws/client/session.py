@@ -15,6 +15,7 @@ from paws.client import bare_errors
 from paws.client.exchange import CURRENT, Exchange
 from paws.client.failures import NotSent, Unreadable
 from paws.client.http import TRACE, Remote, Trace
+from paws.client.large_values import LargeValues
 from paws.client.launching import Launcher
 from paws.client.listing import list_tools
 from paws.client.observation import parse_observation
@@ -52,8 +53,8 @@ class Session:
         self.trace = Trace()
         self._launcher = launcher
         self._masker = launcher.provider.masker
-        patterns = launcher.entry.error_patterns
-        self._error_patterns = None if launcher.bundled else bare_errors.BUILT_IN if patterns is None else patterns
+        self._bundled, patterns = launcher.bundled, launcher.entry.error_patterns
+        self._error_patterns = None if self._bundled else bare_errors.BUILT_IN if patterns is None else patterns
         self._remote = remote
         self._log = log
         self._on_tools_changed = on_tools_changed
@@ -95,7 +96,8 @@ class Session:
 
     async def call(self, call: ToolCall) -> ExecutionResult:
         """Raises NotSent where a new connection may carry the call instead."""
-        exchange = Exchange(call, self._launcher.entry.timeout_seconds, self._masker)
+        large = LargeValues(call) if self._bundled else None
+        exchange = Exchange(call, self._launcher.entry.timeout_seconds, self._masker, large)
         self.exchanges.append(exchange)
         try:
             result = await exchange.run(self.sdk)
@@ -113,9 +115,12 @@ class Session:
         finally:
             self.exchanges.remove(exchange)
         try:
-            if call.tool not in self._checks:
+            # A bundled extension holds its results to their types itself.
+            if not self._bundled and call.tool not in self._checks:
                 self._checks[call.tool] = output_check(self.listing.tools.get(call.tool))
-            return await parse_observation(result, call, self._masker, self._checks[call.tool], self._error_patterns)
+            return await parse_observation(
+                result, call, self._masker, self._checks.get(call.tool), self._error_patterns
+            )
         except OSError as error:
             cause = f"a file in its reply could not be written to {call.workspace}: {error.strerror}"
             return self._classify(Unreadable(cause), exchange)
