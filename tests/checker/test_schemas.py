@@ -49,6 +49,8 @@ def test_a_call_is_held_to_what_the_schema_means(schema, clause, found):
     assert codes(f"Step 1: Call\nUSE shop.t\n{clause}", catalog=catalog(schema)) == found
 
 
-@pytest.mark.parametrize(("schema", "shown"), [(ALL_OF, "t(identifier: text, title?: text)")])
+@pytest.mark.parametrize(
+    ("schema", "shown"), [(ALL_OF, "t(identifier: text, title?: text)"), (SCREENSHOT, "t(scale?: ")]
+)
 def test_the_brief_shows_the_arguments(schema, shown):
     assert shown in write_brief(PlanRequest(prompt="Use shop.t"), catalog(schema))

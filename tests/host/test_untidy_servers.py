@@ -21,7 +21,7 @@ def steps(*calls):
 
 
 async def values(tmp_path, server, *calls):
-    write_config(tmp_path / "home", mcpServers={"s": server})
+    write_config(tmp_path / "home", mcpServers={"s": server, "comfyui": {"disabled": True}})
     async with hosting(tmp_path / "home") as host:
         status = await host.run(aol=steps(*calls))
     assert status["state"] == "succeeded", status

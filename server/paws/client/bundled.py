@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import cast
 
 import paws_common
+from paws.config.configuration import timezone_of
 from paws.config.home import Home
 from paws.security.provider import Provider
 from paws_common.models.completion import WRITER_ENV, choose_model
 from paws_common.places import CLOSED_FOLDER_ENV, READ_FOLDERS_ENV, WRITE_FOLDERS_ENV
-from paws_schemas.calls import HOSTS_ENV, LINKS_ENV, STORE_FOLDER_ENV
+from paws_schemas.calls import HOSTS_ENV, LINKS_ENV, STORE_FOLDER_ENV, TIMEZONE_ENV
 from paws_schemas.config import Config, ModelConfig, ServerConfig
 from paws_schemas.errors import ConfigError
 
@@ -45,7 +46,7 @@ class Bundled:
 
 BUNDLED = {
     "files": Bundled("Read, write, list, copy and move files in the workspace and the granted folders."),
-    "data": Bundled("Query, group, sum and sort values; SQL over lists and files; JSON, CSV, Excel and Markdown tables."),
+    "data": Bundled("Query, group, sum and sort; SQL over lists and files; JSON, CSV, Excel and Markdown tables."),
     "store": Bundled("Remember values between runs, and claim what must be done only once.", acts_elsewhere=True),
     "http": Bundled(
         "Read web pages and APIs, download files, and send requests.",
@@ -160,6 +161,8 @@ def provisions(name: str, entry: ServerConfig, config: Config, home: Home, provi
     if name == "http":
         hosts = {host: {k: provider.expand(v) for k, v in each.headers.items()} for host, each in config.hosts.items()}
         env |= {LINKS_ENV: json.dumps(config.links), HOSTS_ENV: json.dumps(hosts)}
+    if name == "data":
+        env[TIMEZONE_ENV] = timezone_of(config)
     if name == "speech":
         voices = _model_cache(env | {key: provider.expand(value) for key, value in entry.env.items()})
         env["HF_HUB_CACHE"] = str(voices)
