@@ -4,6 +4,7 @@ from pathlib import Path
 
 from playwright.async_api import expect
 
+from paws.service import uploads
 from tests.support.engine import plan
 from tests.web.driving import ends, fits_a_phone, press, run_shown, save_workflow
 
@@ -124,3 +125,12 @@ async def test_each_kind_of_input_has_its_control_and_arrives_as_that_kind(engin
     await press(tab, "Start")
     values = ["007", 2.5, "2026-03-01", False, ["Ada, Countess", "Grace"], {"n": 1}, 600, False]
     assert await results(engine, tab) == dict(zip(names, values, strict=True))
+
+
+async def test_a_file_that_is_too_large_is_refused_before_it_is_sent(engine, visit, monkeypatch):
+    monkeypatch.setattr(uploads, "LARGEST_UPLOAD_BYTES", 4)
+    tab = await open_form(engine, visit, READING)
+    await tab.get_by_label("Choose files").set_input_files(
+        {"name": "a.mov", "mimeType": "video/mp4", "buffer": b"12345"}
+    )
+    await expect(tab.get_by_role("alert")).to_contain_text("a.mov is too large to upload")

@@ -8,12 +8,12 @@ from typing import Any
 
 from paws.planner.shipped import description_of
 from paws.runtime.sources import listed
+from paws.service import uploads
 from paws.service.core import Service
 from paws.service.run import start_run
 from paws.service.saved import comment_on, describe_saved
 from paws.service.starting import Request, current_plan, read_plan_source, stored_inputs
 from paws.service.triggers.firing import read_workflow, workflow_file
-from paws.service.uploads import is_upload
 from paws_aol.evaluate import EvaluationError, constant
 from paws_aol.expressions import Number
 from paws_aol.plan import Input, WorkflowPlan
@@ -51,8 +51,8 @@ async def again_form(service: Service, run_id: str) -> Payload:
 
 async def start_workflow(service: Service, name: str, request: Request) -> str:
     file = workflow_file(service.home, name)
-    uploads = _uploads(service, request.inputs)
-    return await start_run(service, replace(request, aol=read_plan_source(file), file=file, trusted=uploads))
+    trusted = _uploads(service, request.inputs)
+    return await start_run(service, replace(request, aol=read_plan_source(file), file=file, trusted=trusted))
 
 
 async def start_again(service: Service, run_id: str, request: Request) -> str:
@@ -64,12 +64,18 @@ async def start_again(service: Service, run_id: str, request: Request) -> str:
 def _uploads(service: Service, inputs: Mapping[str, Any]) -> list[str]:
     """To upload a file is to allow it. A path that was only typed is asked about like any other."""
     texts = (each for value in inputs.values() if isinstance(value, str | list) for each in listed(value))
-    return [each for each in texts if isinstance(each, str) and is_upload(service.home, each)]
+    return [each for each in texts if isinstance(each, str) and uploads.is_upload(service.home, each)]
 
 
 def _form(plan: WorkflowPlan, title: str, given: Mapping[str, Any]) -> Payload:
     inputs = [_field(each, given.get(each.name), comment_on(plan, each)) for each in plan.inputs]
-    return {"title": title, "about": description_of(plan.text), "aol": plan.text, "inputs": inputs}
+    return {
+        "title": title,
+        "about": description_of(plan.text),
+        "aol": plan.text,
+        "inputs": inputs,
+        "largest_upload": uploads.LARGEST_UPLOAD_BYTES,
+    }
 
 
 def _field(declared: Input, given: Any, comment: str) -> Payload:
@@ -85,7 +91,7 @@ def _field(declared: Input, given: Any, comment: str) -> Payload:
     return {
         "name": declared.name,
         "kind": "resource" if declared.resource else declared.kind or _KINDS.get(type(default)),
-        "many": None if default is None else isinstance(default, list),
+        "default": default,
         "required": declared.default is None,
         "value": default if given is None else given,
         "help": " ".join(notes),

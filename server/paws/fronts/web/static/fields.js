@@ -117,13 +117,14 @@ function anyField({ name, label, help, value }, draft) {
   };
 }
 
-/** From `{name, label, kind, value, help, required, choices}`, gives `{node, read}`. `read` throws what is wrong. */
+/** From `{name, label, kind, value, help, required, placeholder, choices}`, gives `{node, read}`. `read` throws what is wrong. */
 export function field(given, draft) {
   const spec = { ...given, label: given.label ?? given.name, value: given.value ?? undefined };
-  const { name, label, kind, help, required } = spec;
+  const { name, label, kind, help, required, placeholder } = spec;
   let made;
   if (Object.hasOwn(CONTROLS, kind)) {
     const { control, read, how } = CONTROLS[kind](spec);
+    if (placeholder) control.placeholder = placeholder;
     made = { read, node: labelled(label, draft.bind(name, control), [help, how].filter(Boolean).join(" ")) };
   } else made = anyField(spec, draft);
   function read() {

@@ -8,12 +8,13 @@ import { uploadedAs } from "./values.js";
 const NAMES_SHOWN = 5;
 
 /** Files are uploaded as soon as they are chosen, so that the draft can keep them through a reload. */
-export function resourceField({ name, help, value, required, many }, draft) {
+export function resourceField({ name, help, value, required, placeholder, default: usual }, draft, largestBytes) {
+  const many = usual === null ? null : Array.isArray(usual);
   const earlier = [value ?? []].flat();
   const wasUploaded = earlier.length > 0 && earlier.every(uploadedAs);
   const first = wasUploaded ? "" : earlier.join("\n");
   const typed = draft.bind(name, textBox(first, "textarea.code"));
-  typed.placeholder = "Or type a path or a link";
+  typed.placeholder = placeholder || "Or type a path or a link";
   const [chosen, problem, key] = [el("div.chosen", { "aria-live": "polite" }), problemLine(), `${name} uploaded`];
   if (wasUploaded && draft.get(key) === undefined) draft.set(key, earlier);
   let uploading = Promise.resolve();
@@ -39,6 +40,9 @@ export function resourceField({ name, help, value, required, many }, draft) {
     const [batch, paths] = [newId(), new Set()];
     fill(problem);
     try {
+      // A browser reads the server's own refusal only after it has sent the whole file.
+      const large = files.find(({ size }) => size > largestBytes);
+      if (large) throw new Error(`${large.name} is too large to upload. Put it where PAWS runs, and type its path.`);
       for (const [done, file] of files.entries()) {
         fill(chosen, `Uploading ${done + 1} of ${counted(files.length, "file")}…`);
         const query = new URLSearchParams({ batch, name: file.webkitRelativePath || file.name });

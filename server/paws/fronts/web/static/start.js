@@ -5,7 +5,7 @@ import { acting, problemLine } from "./controls.js";
 import { el, fill, folded } from "./dom.js";
 import { Draft } from "./drafts.js";
 import { field } from "./fields.js";
-import { isSame } from "./json.js";
+import { asText, isSame } from "./json.js";
 import { resourceField } from "./resource-field.js";
 
 function loading(path, build) {
@@ -57,12 +57,15 @@ export function workflowList() {
   ]);
 }
 
-function form(path, { title, about, aol, inputs }, note) {
+function form(path, { title, about, aol, inputs, largest_upload }, note) {
   document.title = `${title} · PAWS`;
   const [draft, problem] = [new Draft(path), problemLine()];
   const fields = inputs.map((input) => {
     const help = [input.required && "Required.", input.help].filter(Boolean).join(" ");
-    return (input.kind === "resource" ? resourceField : field)({ ...input, help }, draft);
+    // Text and lists can really be empty. Any other field that is emptied gets its default back.
+    const fallsBack = input.default !== null && !["text", "list"].includes(input.kind);
+    const spec = { ...input, help, placeholder: fallsBack && `If empty: ${asText(input.default)}` };
+    return input.kind === "resource" ? resourceField(spec, draft, largest_upload) : field(spec, draft);
   });
   let last = null;
 
