@@ -71,13 +71,18 @@ async def test_the_planners_reasons_and_the_judges_verdicts_are_shown(engine, vi
           IF validation fails THEN retry once
     """)
     verdicts = [{"reason": "Nothing rhymes.", "verdict": "No"}, {"reason": "Now it does.", "verdict": "Yes"}]
-    script = [f"One step is enough.\n```aol\n{written}```", *({**each, "confidence": 1} for each in verdicts)]
+    script = [
+        '```look\nt.read {"value": "a rhyme"}\n```',
+        f"One step is enough.\n```aol\n{written}```",
+        *({**each, "confidence": 1} for each in verdicts),
+    ]
     with ModelStandIn(script) as model:
         configure(engine.service.home, models={"planner": model.settings})
         status = await engine.run(prompt="Write a poem")
     assert status.state == "succeeded"
     tab = await visit(status.run_id)
     await expect(tab.locator(".planner")).to_contain_text("One step is enough.")
+    await expect(tab.locator(".planner")).to_contain_text("It looked at t.read")
     await step(tab, "1").get_by_role("button", name="2 attempts").click()
     told = ["Attempt 1", "Nothing rhymes.", "Did not pass its checks", "Attempt 2", "Now it does.", "Done, and checked"]
     await expect(tab.locator(".story .timeline > li")).to_contain_text(told)

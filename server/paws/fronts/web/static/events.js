@@ -41,6 +41,7 @@ function verdict({ criterion, aspect, path, value, detail, error }) {
 const TELLERS = {
   ACTION_START: (p) => ["pending", [`Attempt ${p.attempt}: `, el("code", p.tool)], showFields(p.arguments ?? {})],
   UNSENT: (p, files) => ["unsent", ["Not sent: ", el("code", p.tool)], showFields(p.arguments ?? {}, files)],
+  PASSED: (p) => ["unsent", p.kind === "timer" ? "A real run waits here" : "A real run asks here", showText(p.message)],
   SUB_PLAN_START: (p) => ["pending", [`Attempt ${p.attempt}: `, el("code", p.plan)], showFields(p.arguments ?? {})],
   OBSERVATION: (p, files) => ["pending", "Output", output(p, files)],
   FACT: verdict,
@@ -71,6 +72,11 @@ const TELLERS = {
     "pending",
     `Round ${p.round}`,
     folded("What the planner was told", () => showText(p.text ?? "")),
+  ],
+  PLANNER_LOOK: (p) => [
+    "pending",
+    ["It looked at ", el("code", p.look)],
+    folded("What it saw", () => showText(p.text)),
   ],
   PLANNER_DRAFT: (p) => [
     p.diagnostics?.some((each) => each.severity === "error") ? "failed" : "done",

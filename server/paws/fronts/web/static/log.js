@@ -13,7 +13,7 @@ const STATE_AFTER = {
 const ENDS_THE_RUN = new Set(["RUN_SUCCEEDED", "RUN_FAILED", "RUN_CANCELLED"]);
 const UNDO = /^undo:(.+?)(#\d+)?$/;
 const UNSHOWN = new Set(["PROGRESS", "INHERITED", "FILES_NOTED", "TOKENS_USED"]);
-const OF_THE_PLANNER = new Set(["PLANNER_PROMPT", "PLANNER_DRAFT", "REPLAN_STARTED"]);
+const OF_THE_PLANNER = new Set(["PLANNER_PROMPT", "PLANNER_DRAFT", "PLANNER_LOOK", "REPLAN_STARTED"]);
 const ENDS_ALL_STEPS = new Set([...ENDS_THE_RUN, "RUN_ENDING", "PLAN_REVISED"]);
 
 function stateAfter(type, { error, reused, unsent }) {
