@@ -82,7 +82,7 @@ def _on_time(value: ex.Arithmetic, time: Time, source: ex.Value, other: Any, env
 
 
 def _is_duration(source: ex.Value, seconds: float) -> bool:
-    """`today + 30` means days to whoever writes it. A name's value counts as a duration if it is whole minutes."""
+    """`today + 30` means days to whoever writes it. A name may hold a duration, so whole quarter hours pass."""
     if any(isinstance(node, ex.Number) and unit_of(node.written) for node in nodes_in(source)):
         return True
-    return not isinstance(source, ex.Number) and not seconds % 60
+    return not isinstance(source, ex.Number) and not seconds % 900

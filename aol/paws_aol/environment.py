@@ -1,7 +1,8 @@
 """What a value can see while it is worked out, and the errors that say why it cannot be."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from decimal import Decimal
 from typing import Any, Protocol
@@ -16,6 +17,9 @@ from paws_schemas.facts import Fact, Query
 MOST_WORK = 5_000_000
 """For building one list: each round counts as one, and so does each item that is made or searched in it."""
 CHARACTERS_AS_ONE_ITEM = 20
+MOST_SECONDS = 30
+"""Of processor time for building one list, since a few rounds can be slow too, as with a slow pattern."""
+_LESS_WORK = "Work out first, with SET, whatever is the same in each round. For large tables, use `data.sql`."
 WRONG_TYPE_HINT = "Pick the field that holds it, or test the value first with IF."
 
 
@@ -52,6 +56,7 @@ class FactsNeeded(Exception):
 @dataclass(slots=True)
 class Work:
     left: int = MOST_WORK
+    started: float = field(default_factory=time.thread_time)
 
 
 class Round:
@@ -64,6 +69,10 @@ class Round:
 
     def lookup(self, name: str) -> Any:
         return self.names[name] if name in self.names else self._outer.lookup(name)
+
+    def check_time(self) -> None:
+        if time.thread_time() - self.work.started > MOST_SECONDS:
+            raise EvaluationError("too_large", f"Building this list took over {MOST_SECONDS} seconds.", _LESS_WORK)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._outer, name)
@@ -79,8 +88,7 @@ def count_work(env: Environment, *handled: Any, extra: int = 0) -> None:
     env.work.left -= extra
     if env.work.left < 0:
         message = f"Building this list would go through more than {MOST_WORK:,} items."
-        hint = "Work out first, with SET, whatever is the same in each round. For large tables, use `data.sql`."
-        raise EvaluationError("too_large", message, hint)
+        raise EvaluationError("too_large", message, _LESS_WORK)
 
 
 def too_large(message: str) -> EvaluationError:

@@ -190,6 +190,8 @@ def _apply(value: ex.Apply, env: Environment, lenient: bool) -> Any:
     if value.function == "default":
         return _default(value, env, lenient)
     found = [evaluate(argument, env, lenient=lenient) for argument in value.arguments]
+    if function.gathers and len(found) > 1 and not isinstance(found[0], list):
+        found = [found]
     try:
         arguments: list[Any] = [lambda: env.zone] if function.zoned else []
         for source, argument, parameter in zip(value.arguments, found, function.parameters, strict=False):
@@ -204,7 +206,8 @@ def _apply(value: ex.Apply, env: Environment, lenient: bool) -> Any:
         raise _missing_item(value, items, "`item n of` counts from 1.") from None
     except (ValueError, ArithmeticError) as error:
         code = "too_large" if isinstance(error, OverflowError) else "invalid_value"
-        cause = f"`{show_value(value)}` cannot be worked out for {abbreviate(found[0], 80)}."
+        shown, first = show_value(value), abbreviate(found[0], 80)
+        cause = f"`{shown}` cannot be worked out{'' if first in shown else f' for {first}'}."
         raise EvaluationError(code, cause, str(error)) from None
     if not function.instant:
         count_work(env, found[0], result)
@@ -246,6 +249,7 @@ def _build(value: ex.ListFrom, env: Environment) -> list[Any]:
     built: list[Any] = []
     needed: dict[str, Query] = {}
     for position, item in enumerate(items, 1):
+        inside.check_time()
         inside.names[value.item] = item
         if value.numbered:
             inside.names[value.numbered] = position

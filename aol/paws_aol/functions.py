@@ -45,6 +45,8 @@ class Function:
     """Its meaning takes the run's zone first."""
     instant: bool = False
     """It takes no longer for a large argument."""
+    gathers: bool = False
+    """Two values may stand in the place of its list, as in `max(a, b)`."""
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -194,6 +196,8 @@ def _range(zone: Zone, first: Decimal | Time, last: Decimal | Time, step: Decima
     step = step or Decimal(1)
     count = math.floor(DECIMAL.divide(DECIMAL.subtract(last, first), step)) + 1
     _within(LONGEST_RANGE, count, "items")
+    if first == int(first) and step == int(step):
+        return list(range(int(first), int(first) + count * int(step), int(step)))
     return [plain(DECIMAL.fma(index, step, first)) for index in range(count)]
 
 
@@ -282,10 +286,10 @@ TABLE = {
                  lambda n, items: items[n - 1 if n > 0 else len(items)], "Or `item n of list`.", instant=True),
         Function("sum(list, field?)", NUMBER, lambda *given: plain(_total(*given)), "The total, or 0 for no items."),
         Function("average(list, field?)", NUMBER, _average, "The mean.", "avg mean"),
-        Function("min(list, field?)", _item, partial(_extreme, min), "The whole item that is least.", "minimum",
-                 zoned=True),
-        Function("max(list, field?)", _item, partial(_extreme, max), "The whole item that is greatest.", "maximum",
-                 zoned=True),
+        Function("min(list, field?)", _item, partial(_extreme, min), "The least item. Or `min(a, b)`.",
+                 "minimum", zoned=True, gathers=True),
+        Function("max(list, field?)", _item, partial(_extreme, max), "The greatest item. Or `max(a, b)`.",
+                 "maximum", zoned=True, gathers=True),
         Function("sort(list, field?)", _same, _sort, "Least first. Equal items keep their order.", "sorted sort_by",
                  zoned=True),
         Function("reverse(list)", _same, lambda items: items[::-1], "Last first.", "reversed"),
@@ -336,3 +340,8 @@ PREFIXES = [name for name, function in FUNCTIONS.items() if function.fewest_argu
 """Those that can be written `name of value`."""
 PICKS = ("first", "last", "item")
 """They take `nothing` for a list that lacks the item, so that `first of x exists` can be asked of anything."""
+
+
+def signatures() -> str:
+    """For the brief: a line for each group."""
+    return "\n".join(f"- {group}: {', '.join(each.signature for each in rows)}" for group, rows in TABLE.items())

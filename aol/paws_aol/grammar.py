@@ -17,7 +17,8 @@ _GRAMMAR = Path(__file__).with_name("aol.tx").read_text(encoding="utf-8")
 # While no rule spells out a digit, all digits match alike, so lines that differ only in them share a cached match.
 _SPELLS_DIGITS = re.search("[0-9]", re.sub(r"(?m)^//.*", "", _GRAMMAR))
 _DIGITS = {} if _SPELLS_DIGITS else str.maketrans("123456789", "0" * 9)
-# The parser remembers partial matches in the metamodel, or nested brackets would take exponential time.
+_FEW_BRACKETS = 7
+# textX keeps a match's state in the metamodel.
 _MATCHING = threading.Lock()
 
 
@@ -53,7 +54,7 @@ def _match(shape: str) -> Syntax | Mismatch:
 
     try:
         with _MATCHING:
-            return _metamodel().model_from_str(shape).clause
+            return _metamodel(sum(map(shape.count, "([{")) > _FEW_BRACKETS).model_from_str(shape).clause
     except TextXSyntaxError as error:
         wants_value = any(rule.to_match == "(" for rule in error.expected_rules if hasattr(rule, "to_match"))
         return Mismatch(max(0, error.col - 1 - _TAG_WIDTH), wants_value)
@@ -63,7 +64,10 @@ _match_cached = lru_cache(maxsize=1024)(_match)
 
 
 @cache
-def _metamodel() -> Any:
+def _metamodel(memoization: bool) -> Any:
+    """Remembering partial matches doubles the usual time, but nested brackets take exponential time without it."""
     from textx import metamodel_from_str
 
-    return metamodel_from_str(_GRAMMAR, ignore_case=True, autokwd=True, auto_init_attributes=False, memoization=True)
+    return metamodel_from_str(
+        _GRAMMAR, ignore_case=True, autokwd=True, auto_init_attributes=False, memoization=memoization
+    )

@@ -8,6 +8,7 @@ from paws_aol.patterns import compile_pattern
 from paws_aol.shapes import ANY_LIST, ANY_RECORD, NUMBER, TEXT, TIME, UNKNOWN, Shape
 from paws_aol.values import is_number, path_of, text_in
 from paws_common.numbers import exact
+from paws_common.time_formats import checked_format
 from paws_common.times import read_time, zone_named
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ PARAMETERS = {
     "field": Parameter("the name of a field", TEXT, _only(str), 'Put the name in quotes, like "total".'),
     "file": Parameter("a file", UNKNOWN, path_of, "Give a path, or a record with `path`."),
     "time": Parameter("a time", TIME, read_time, TO_TIME),
-    "format": Parameter("a format", TEXT, _only(str), 'Write it like "%d/%m/%Y".'),
+    "format": _named("a format", checked_format),
     "zone": _named("the name of a time zone", zone_named),
     "locale": _named("the name of a locale", _locale),
     "pattern": _named("a pattern", compile_pattern),

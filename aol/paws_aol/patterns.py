@@ -7,7 +7,7 @@ from typing import Any
 
 PATTERN_SECONDS = 1
 LONGEST_PATTERN = 10_000
-MOST_REPEATS = 1_000_000
+MOST_REPEATS = 100_000
 """Compiling writes out each counted repeat, so nested ones multiply in memory."""
 
 _PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{\s*(\d{1,12})[\d,\s]*\}|.", re.S)

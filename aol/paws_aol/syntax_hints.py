@@ -103,7 +103,10 @@ _POSITION_HINTS = (
 _CONTEXT_HINTS = (
     (r"\bis +(not +)?(before|earlier)\b[ \n]", "Write `is less than`, which also orders times."),
     (r"\bis +(not +)?(after|later)\b[ \n]", "Write `is more than`, which also orders times."),
-    (r"\bis +(not +)?in *\n|^(?!for\b)(?!.*\bfor\b).*\n(not +)?in\b", "Write `x is one of list`, or `is not one of`."),
+    (
+        r"\bis +(not +)?in *\n|\b(if|check|until|and|or) +[\w.]+ *\n(not +)?in\b",
+        "Write `x is one of list`, or `is not one of`.",
+    ),
     (
         r"\bfor\b.*\[[^\]]*\nfor\b|\[.*\bfor\b.*\nfor\b",
         "Nest the lists: `flatten([[b FOR EACH b IN a.items] FOR EACH a IN list])`.",
@@ -117,6 +120,7 @@ _CONTEXT_HINTS = (
     ),
     (r"^(set|with|result)\b.*\n(or)\b", "For a fallback, write `default(x, fallback)`."),
     (r"^(set|with|result)\b(?!.*\[).*\nfor\b", "Put it in square brackets: `[value FOR EACH x IN list]`."),
+    (r"\bfor\b.*\bif\b.*\n(otherwise|else)\b", "Choose before FOR EACH: `[(a IF c OTHERWISE b) FOR EACH x IN list]`."),
     (r"^set\b.*\bif\b.*\n$", _CHOICE),
 )
 _OWN_LINE = re.compile(r",? *(with|save +as|read +as|check|timeout|needs +approval|until|collect)\b", re.I)

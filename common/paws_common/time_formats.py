@@ -26,7 +26,7 @@ def parse_time(text: str, format: str | None = None) -> str:
         return text if read_time(text) else _parse_freely(text)
     if format == "%s":
         return str(Time(datetime(1970, 1, 1) + timedelta(seconds=float(text)), offset="Z"))
-    format = _CODE.sub(r"%\2", _expanded(format))
+    format = _CODE.sub(r"%\2", checked_format(format))
     codes = {code for _, code in _CODE.findall(format)}
     if not codes & set("YyGcx"):
         raise ValueError("The format has no year. Add one to the text and to the format.")
@@ -44,10 +44,11 @@ def format_time(time: Time, format: str, zone: Zone) -> str:
         text = (time.aware(zone) if code[2] in "zZ" else time.moment).strftime(f"%{code[2]}")
         return text.lstrip("0") or "0" if code[1] else text
 
-    return _CODE.sub(written, _expanded(format))
+    return _CODE.sub(written, checked_format(format))
 
 
-def _expanded(format: str) -> str:
+def checked_format(format: str) -> str:
+    """With the short forms written out."""
     if "%" not in format or len(format) > LONGEST_TIME:
         raise ValueError(f"That is not a format for times. {_EXAMPLE}")
     for _, code in _CODE.findall(format):

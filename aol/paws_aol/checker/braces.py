@@ -8,6 +8,7 @@ from paws_aol.checker.scope import Scope
 from paws_aol.function_hints import hint_for
 from paws_aol.functions import FUNCTIONS, SPELLINGS
 from paws_aol.unparse import show_value
+from paws_common.text import truncate
 
 _IF_MEANT = "If it is meant to stay, write \\{ for the brace."
 # What other languages write after a name.
@@ -29,7 +30,7 @@ def check_plain_braces(braces: ex.PlainBraces, scope: Scope, findings: Findings)
     elif (name := re.match(r"\s*(\w+)(?:\.\w+)*", written)) and scope.is_visible(name[1]):
         hint = next((hint for pattern, hint in _AFTER_A_NAME if re.match(pattern, written[name.end() :], re.I)), "")
     if hint:
-        _warn(braces, f"`{{{clip(written)}}}` is not a value", hint, findings)
+        _warn(braces, f"`{{{truncate(written, 80)}}}` is not a value", hint, findings)
 
 
 def check_plain_insertion(insertion: ex.Insertion, scope: Scope, findings: Findings) -> None:

@@ -176,6 +176,8 @@ class Inference:
             # The fallback would hide a misspelt field for good.
             self.shape(value.arguments[0], "warning")
         given = [self.shape(each, on_missing) for each in value.arguments]
+        if function.gathers and len(given) > 1 and not all(form.kind == "list" for form in given[0]):
+            return UNKNOWN if shapes.may_be(given[0], "list") else shapes.either(given)
         if on_missing == "error" or value.function not in PICKS:
             for index, (argument, parameter) in enumerate(zip(value.arguments, function.parameters, strict=False)):
                 given[index] = self._argument(argument, parameter, f"`{value.function}`")

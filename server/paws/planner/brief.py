@@ -12,6 +12,7 @@ from paws.planner.shipped import offer
 from paws.planner.short_brief import write_short_brief
 from paws.planner.tool_list import write_tool_list
 from paws_aol.checker.findings import clip
+from paws_aol.functions import signatures
 from paws_aol.unparse import quote
 from paws_common.text import truncate
 from paws_schemas.catalog import Catalog
@@ -40,7 +41,8 @@ REVISION_RULES = (
 @cache
 def language_reference() -> str:
     """AOL in about two pages, with examples."""
-    return files("paws.planner").joinpath("language.md").read_text(encoding="utf-8")
+    text = files("paws.planner").joinpath("language.md").read_text(encoding="utf-8")
+    return text.replace("<functions>", signatures())
 
 
 def write_brief(request: PlanRequest, catalog: Catalog, *, short: bool = False) -> str:
