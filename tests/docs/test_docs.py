@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from contextlib import suppress
 
 import pytest
 import typer
@@ -15,6 +16,8 @@ from paws_aol.checker.check import check_plan
 from paws_aol.formatter import format_text
 from tests.support import engine
 from tests.support.host import PROGRAMS, ROOT, write_config
+from tests.support.parts import require
+from tests.support.real_servers import sqlite_server
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "server/paws/planner/language.md"]
 EXAMPLES = sorted((ROOT / "examples").rglob("*.aol"))
@@ -43,6 +46,8 @@ async def catalog(tmp_path_factory):
         "hosting": {"command": sys.executable, "args": [str(ROOT / "examples/deployment/hosting.py")]},
         "gemini": {"env": {"GEMINI_API_KEY": "never-sent-anywhere"}},
     }
+    with suppress(pytest.skip.Exception):  # only the example that uses it is then skipped
+        servers["db"] = sqlite_server(tmp_path_factory.mktemp("db") / "shop.db")
     write_config(home, mcpServers=servers, models={"writer": {"model": "none", "baseUrl": "http://127.0.0.1:9/v1"}})
     Home(home).prepare()
     setup = Setup(Home(home))
@@ -62,6 +67,7 @@ async def test_each_plan_in_the_manual_is_valid(text, catalog):
 @pytest.mark.parametrize("file", EXAMPLES, ids=lambda file: file.name)
 async def test_each_example_is_valid_and_keeps_its_meaning_when_formatted(file, catalog):
     plan = await load_aol_file(file)
+    require("db" in catalog.extensions or all(each.extension != "db" for each in plan.grants), "the SQLite MCP server")
     assert errors(plan, catalog) == []
     assert parse_plan(format_text(plan.text)) == plan
 

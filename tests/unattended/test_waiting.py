@@ -14,7 +14,7 @@ from paws.service.status import get_status
 from paws_schemas.config import ServerConfig
 from paws_schemas.errors import UsageError
 from tests.support.engine import Engine, plan
-from tests.support.host import hosting
+from tests.support.host import hosting, write_config
 
 THEN_DOES = "\nStep 2: Do\nUSE t.do\nWITH value: 1"
 
@@ -37,9 +37,10 @@ async def parked(engine, run_id):
     await engine.eventually(look)
 
 
-async def test_wait_until_sleeps_to_that_time_and_not_for_one_that_has_passed(engine):
+async def test_wait_until_sleeps_to_that_time_in_the_runs_zone_and_not_for_one_that_has_passed(engine):
+    write_config(engine.service.home.root, timezone="Asia/Tokyo")
     engine.clock.ahead = 1_900_000_000 - time.time()
-    status = await engine.run(plan('WAIT UNTIL "2030-03-18 09:00+09:00"\nWAIT UNTIL "2020-01-01"\nRESULT at: now'))
+    status = await engine.run(plan('WAIT UNTIL "2030-03-18 09:00"\nWAIT UNTIL "2020-01-01"\nRESULT at: now'))
     assert (status.results["at"][:16], len(engine.clock.naps)) == ("2030-03-18T00:00", 1)
 
 
