@@ -23,6 +23,7 @@ def _apart_from_the_users_comfyui():
 def _apart_from_the_user(tmp_path_factory, monkeypatch):
     """No test may reach the user's home, keyring, browser or paid models."""
     monkeypatch.setenv("PAWS_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("WAKEPY_FAKE_SUCCESS", "1")
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     for name in (*MODEL_KEYS, "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
