@@ -91,6 +91,7 @@ async def test_word_gives_markdown_and_a_section_for_each_heading(documents, fol
 
     text, sections = await documents("read", path="notes"), await documents("sections", path="notes")
 
+    assert (await documents("sections", path="notes", plain=True))[0]["text"].endswith("user_name. Truly\n\n- Quiet")
     assert text.startswith("# Pumps\n\n## Slide 1\n\n")
     assert [(each["heading"], each["text"]) for each in sections] == [
         ("Slide 1", "It costs 5 * 3 for user_name. **Truly**\n\n- Quiet"),

@@ -15,6 +15,9 @@ class Section(BaseModel):
     notes: str = Field(default="", description="A slide's notes for the speaker.")
     hidden: bool = Field(default=False, description="True for a hidden slide or sheet.")
 
+    def as_plain_text(self) -> "Section":
+        return self.model_copy(update={"heading": _plain(self.heading), "text": _plain(self.text)})
+
 
 class Document(BaseModel):
     markdown: str
@@ -36,6 +39,19 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 def _cell(text: str) -> str:
     return "<br>".join(line.strip() for line in text.replace("|", "\\|").splitlines() if line.strip())
+
+
+def _plain(markdown: str) -> str:
+    """Without the marks of emphasis, links and headings, or the notes that stand for pictures."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt()
+
+    def words(block: str) -> str:
+        tokens = parser.parseInline(re.sub(r"^#+ |\[Picture: .*?\]", "", block))[0].children or ()
+        return "".join("\n" if token.type.endswith("break") else token.content for token in tokens).strip()
+
+    return blocks(map(words, markdown.split("\n\n")))
 
 
 def of_sections(sections: list[Section], label: str) -> Document:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
+from anyio import to_thread
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
@@ -33,10 +34,13 @@ async def read(path: File) -> str:
 
 
 @server.tool(annotations=READ_ONLY)
-async def sections(path: File) -> list[Section]:
+async def sections(
+    path: File, plain: Annotated[bool, Field(description="Plain text in place of Markdown, as for a book.")] = False
+) -> list[Section]:
     """Read a document in parts: one for each page of a PDF, slide (with its notes) or sheet, and otherwise one for
     each heading, or for each paragraph if it has no headings."""
-    return (await _document(path)).sections
+    found = (await _document(path)).sections
+    return await to_thread.run_sync(lambda: [each.as_plain_text() for each in found]) if plain else found
 
 
 @server.tool(annotations=CREATES)
