@@ -41,6 +41,13 @@
   measure(block(width: rect.width * 1pt, text(size: size, body))).height <= rect.height * 1pt
 })
 
+// At the least width that needs no further line, so that centred lines come out even.
+#let evened(body, width) = {
+  let height(share) = measure(block(width: width * share, body)).height
+  let full = height(1)
+  block(width: width * (0.6, 0.7, 0.8, 0.9, 1).find(share => height(share) <= full), body)
+}
+
 #let titles(rect, bright, quiet) = context {
   let title(size) = text(font: book.heading_font, size: size, weight: "semibold", fill: bright, said(book.title))
   let names = {
@@ -123,8 +130,10 @@
         } else if leaf.on_picture {
           let panel = block(fill: paper, inset: inset * 1pt, radius: 8pt, align(center, text(size: size, words)))
           at(rect, align(center + bottom, panel))
+        } else if leaf.centred {
+          at(rect, align(center + horizon, evened(text(size: size, words), rect.width * 1pt)))
         } else {
-          at(rect, align(if leaf.centred { center + horizon } else { start + horizon }, text(size: size, words)))
+          at(rect, align(start + horizon, text(size: size, words)))
         }
       }
     }
