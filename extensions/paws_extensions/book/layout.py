@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import ceil
+from math import ceil, log
 from typing import assert_never
 
 from paws_extensions.book.design import INCH, Trim
@@ -129,8 +129,8 @@ def _collage(shapes: Sequence[float], room: Rect) -> list[Rect]:
         options.append(_in_rows(shapes, cuts, room))
         turned = _in_rows([1 / shape for shape in shapes], cuts, Rect(room.y, room.x, room.height, room.width))
         options.append([Rect(each.y, each.x, each.height, each.width) for each in turned])
-    # A sum of roots, so that one large picture does not win at the cost of tiny ones.
-    return max(options, key=lambda frames: round(sum((frame.width * frame.height) ** 0.5 for frame in frames)))
+    # By the product of the areas, so that one large picture does not win at the cost of tiny ones.
+    return max(options, key=lambda frames: round(sum(log(frame.width * frame.height) for frame in frames), 3))
 
 
 def _cuts(count: int) -> Iterator[list[int]]:
