@@ -7,6 +7,7 @@ import pytest
 from mcp import MCPError
 from PIL import Image
 
+from paws.planner.shipped import shipped_plans
 from tests.support.engine import plan
 from tests.support.fixture_server import png
 from tests.support.serving import ASKS, Person, call
@@ -26,7 +27,8 @@ async def test_the_language_the_run_view_and_the_prompt_are_offered(connect, mod
         with pytest.raises(MCPError, match="needs `request`"):
             await client.get_prompt(prompt.name, {})
     assert "WORKFLOW LOGIC" in listed["paws://language"]
-    assert set(views) == {"run_workflow", "get_status", "approve"} and "<html" in listed[views["approve"]]
+    assert set(views) == {"run_workflow", "get_status", "approve", *(file.stem for file in shipped_plans())}
+    assert "<html" in listed[views["approve"]]
     assert "Sort {my} photos" in message.content.text and "plan_workflow" in message.content.text
 
 
