@@ -1,12 +1,15 @@
 import json
 import re
+from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from paws.planner.brief import language_reference, write_brief
 from paws.planner.budget import estimate_tokens
 from paws.planner.ranking import rank_tools, usable_tools
-from paws.planner.request import PlanRequest, ResourceNote, Revision
+from paws.planner.request import PlanRequest, ResourceNote, Revision, Setting
 from paws.planner.short_brief import short_brief_tools
 from paws_aol.aol_parser import parse_plan
 from paws_aol.checker.check import check_plan
@@ -136,3 +139,36 @@ def test_each_task_of_a_request_gets_a_tool_in_the_short_brief():
 @pytest.mark.parametrize("query", ['refunds" OR NEAR(', "refunding * ^ -", "\x00 refund \ud800"])
 def test_a_query_is_words_and_never_search_syntax(query):
     assert rank_tools(query, usable_tools(CATALOG))[0].name == "shop.refund"
+
+
+def test_some_hundreds_of_the_users_tools_are_all_named():
+    brief = write_brief(PlanRequest("Export the invoices"), catalog_of(*MANY[:15]))
+    assert brief.count("create_document") == 15
+    assert "Not shown" not in brief
+
+
+def test_the_users_servers_come_first_with_whole_descriptions_and_media_only_where_called_for():
+    limits = "Finds orders. " + "It is quick. " * 40 + "At most 20 come back."
+    paint = extension("image", ToolSpec(name="resize", description="Resize an order of pictures."), bundled=True)
+    catalog = catalog_of(paint, extension("shop", ToolSpec(name="find_orders", description=limits)))
+    brief = write_brief(PlanRequest("Find the orders"), catalog)
+    assert brief.index(limits) < brief.index("## image: execute\nTools: resize")
+    assert "image.resize()" in write_brief(PlanRequest("Find the orders, and shrink their photos"), catalog)
+
+
+def test_the_brief_gives_the_date_the_folders_and_what_cannot_be_done():
+    setting = Setting(datetime(2026, 3, 1, 9, 5, tzinfo=ZoneInfo("Europe/Paris")), ["/in"], ["/out"])
+    slow = ExtensionSpec(name="slow", starting=True, problem="It is still starting.")
+    voice = ExtensionSpec(name="speech", description="Read text aloud.", bundled=True, problem="No extra.")
+    brief = write_brief(PlanRequest("Refund", setting=setting), catalog_of(SHOP, slow, voice))
+    assert "It is Sunday 2026-03-01, 09:05, in the zone Europe/Paris." in brief
+    assert 'read and write in: "/out".\nA plan may read in: "/in".' in brief
+    assert "if you need their tools: slow." in brief
+    assert "cannot be done, unless a tool above does them: Read text aloud." in brief
+
+
+def test_leaving_out_the_language_leaves_the_rest_as_it_is():
+    request, catalog = PlanRequest("Export the invoices"), catalog_of(*MANY)
+    without = write_brief(replace(request, language=False), catalog)
+    assert without == write_brief(request, catalog).replace(f"{language_reference().strip()}\n\n", "")
+    assert "WORKFLOW LOGIC" not in without

@@ -50,11 +50,7 @@ def write_brief(request: PlanRequest, catalog: Catalog, *, short: bool = False) 
     if short:
         return write_short_brief(request, catalog)
     fresh = not (request.draft or request.revision)
-    before = [
-        OPENING,
-        *filter(None, [offer(request.prompt) if fresh else ""]),
-        *([language_reference().strip()] if request.language else []),
-    ]
+    before = [OPENING, *filter(None, [offer(request.prompt) if fresh else ""]), language_reference().strip()]
     after = [
         *([_setting(request.setting)] if request.setting else []),
         *([_resources(request.resources)] if request.resources else []),
@@ -67,6 +63,8 @@ def write_brief(request: PlanRequest, catalog: Catalog, *, short: bool = False) 
     budget.spend("\n\n".join([*before, "", *after]))
     plans = "\n".join([request.draft or "", request.revision.aol if request.revision else ""])
     in_use = set(re.findall(r"(?i)\bus(?:e|ing) +([\w-]+\.[^\s,]+)", plans))
+    # Its room is not given to the tools, since whoever leaves it out wants a shorter reply.
+    before = before if request.language else before[:-1]
     return "\n\n".join([*before, write_tool_list(search_text(request), in_use, catalog, budget), *after])
 
 

@@ -14,20 +14,22 @@ MOST_SPREAD = 60
 # for its first task do not crowd out the one for its last.
 ANSWERED_WORD_WEIGHT = 0.6
 SYNONYM_WEIGHT = 0.6
+_LINK = re.compile(r"https?://\S+")
+_PATH = re.compile(r"(?<!\S)(?:~?/|[A-Z]:\\)\S*?(?:\.(\w{1,5}))?(?=[.,;]?(?:\s|$))")
 STOP_WORDS = re.compile(
     "a|an|and|are|as|at|be|by|can|do|for|from|i|if|in|into|is|it|its|me|my|of|on|or|our|please|so|that|the|their|them|"
-    "then|these|this|to|us|we|with|you"
+    "then|these|this|to|us|we|with|you|all|any|each|every|his|her|has|have|not|no|than|those|was|which|who|s"
 )
 # What people call a thing, and what tools call it.
 SAME_THING = (
-    "meeting appointment event calendar",
+    "meeting appointment event calendar book schedule",
     "mail email inbox",
     "database sql sqlite query",
     "file folder directory",
     "web website site url http browser navigate",
     "delete remove cancel",
     "update change set edit mark",
-    "create add new book schedule",
+    "create add new",
     "find search list",
     "move rename",
     "task ticket issue todo",
@@ -64,7 +66,9 @@ def usable_tools(catalog: Catalog) -> list[Tool]:
 
 def search_text(request: PlanRequest) -> str:
     """What tools are ranked by. A failure's text is left out: tools wrote it, and must not choose their successors."""
-    parts = [request.prompt, request.draft or "", *(note.source.rpartition(".")[2][:8] for note in request.resources)]
+    # The folders of a path and the parts of a link say nothing of what is to be done.
+    prompt = _PATH.sub(r"file \1", _LINK.sub("url", request.prompt))
+    parts = [prompt, request.draft or "", *(note.source.rpartition(".")[2][:8] for note in request.resources)]
     if request.revision:
         parts += [request.revision.feedback, request.revision.aol]
     return "\n".join(parts)
@@ -97,8 +101,12 @@ def words_not_found(query: str, tools: list[Tool]) -> tuple[list[str], list[str]
 
 def matching_tools(query: str, tools: list[Tool]) -> list[Tool]:
     """Only those that share a word with the query, the best match first."""
-    scores = _score_words(query, tools)
-    return [tools[index] for index in sorted(scores, key=lambda index: -sum(scores[index].values()))]
+    scores = match_scores(query, tools)
+    return sorted((tool for tool in tools if tool.name in scores), key=lambda tool: -scores[tool.name])
+
+
+def match_scores(query: str, tools: list[Tool]) -> dict[str, float]:
+    return {tools[index].name: sum(by_word.values()) for index, by_word in _score_words(query, tools).items()}
 
 
 def _score_words(query: str, tools: list[Tool]) -> dict[int, dict[str, float]]:

@@ -1,11 +1,11 @@
 """The part of the brief that lists tools: the user's own by name while that fits, and the likeliest in full."""
 
 import re
-from collections import Counter
+from collections.abc import Callable
 
 from paws.planner.budget import Budget
 from paws.planner.quoting import as_data
-from paws.planner.ranking import Tool, is_usable, matching_tools, rank_tools, usable_tools
+from paws.planner.ranking import Tool, is_usable, match_scores, rank_tools, usable_tools
 from paws.planner.signatures import argument_notes, first_sentence, signature
 from paws_aol.checker.findings import clip
 from paws_schemas.catalog import Catalog, ExtensionSpec
@@ -16,7 +16,9 @@ HEADING = (
 )
 # Plans pass values from one tool to the next with these, though a request seldom has a word for it.
 GLUE = ("data", "files", "llm")
-GLUE_TOOLS_MATCHED = 4
+GENERAL = (*GLUE, "http", "store")
+MOST_USED = ("files.write", "data.match")
+MOST_GENERAL_MATCHED = 2  # beside the user's own tools
 # The other bundled extensions are used together, and a request for one names the product more often than the tool.
 MEDIA_WORDS = re.compile(
     r"(?i)\b(pictur|photo|image|draw|paint|illustrat|poster|logo|thumbnail|collage|card|banner|chart|slide|cover|video"
@@ -25,11 +27,12 @@ MEDIA_WORDS = re.compile(
     r"|mp[34]|mov\b|wav\b|srt)"
 )
 MOST_DETAILED = 8
-MOST_WITH_PURPOSE = 24
+MOST_LIKELY = 24
+WEAKEST_MATCH, WEAKEST_SERVER = 0.2, 0.6  # of the best tool's score
 # Their signatures are shown even when a long request or plan has used up the budget.
 FEWEST_SHOWN = 8
-# Bare names give way to the likeliest tools once they would take more of the room than this.
-SHARE_FOR_NAMES = 0.75
+# The room that bare names may take. A list that must be cut anyway is worth less.
+SHARE_FOR_ALL_NAMES, SHARE_FOR_SOME_NAMES = 0.8, 0.3
 MOST_TRIED_IN_VAIN = 10
 LONGEST_PURPOSE = 130
 LONGEST_DETAIL = 900
@@ -45,37 +48,52 @@ def write_tool_list(query: str, in_use: set[str], catalog: Catalog, budget: Budg
     if not ranked:
         return "\n".join(filter(None, ["# Tools\nNo tool is usable now.", _not_here([], catalog)]))
     budget.spend("\n".join([HEADING, as_data("tools", ""), _not_here([], catalog)]))
-    wanted = _worth_describing(query, in_use, ranked, catalog)
+    likely, nearby = _worth_describing(query, in_use, ranked, catalog)
     listing = _Listing(catalog, budget)
-    listing.name(
-        [*wanted[:FEWEST_SHOWN], *sorted(ranked, key=lambda tool: not catalog.extensions[tool.extension].bundled)]
-    )
+    listing.name([*likely, *sorted(ranked, key=lambda tool: not catalog.extensions[tool.extension].bundled)])
     left_out = [tool for tool in ranked if not listing.has(tool)]
     budget.spend(_not_shown(left_out))
-    listing.describe(wanted)
+    listing.describe([*likely, *nearby][:FEWEST_SHOWN], _signature, always=True)
+    listing.describe(likely[:MOST_DETAILED], full_entry)
+    listing.describe([*(tool for tool in nearby if tool.name in MOST_USED), *likely, *nearby], _signature)
+    listing.describe(likely, _with_purpose)
+    own = [tool for tool in ranked if not catalog.extensions[tool.extension].bundled]
+    listing.describe(own, _signature)
+    listing.describe([*nearby, *own], _with_purpose)
     return "\n".join(filter(None, [HEADING, as_data("tools", listing.text()), _not_here(left_out, catalog)]))
 
 
-def _worth_describing(query: str, in_use: set[str], ranked: list[Tool], catalog: Catalog) -> list[Tool]:
-    """In order of merit. A bundled tool that the request does not call for comes last, or is only named."""
-    own = [tool for tool in ranked if not catalog.extensions[tool.extension].bundled]
-    matched = matching_tools(query, ranked)
-    matched_names = {tool.name for tool in matched}
-    media = bool(MEDIA_WORDS.search(query)) or not any(tool.name in matched_names for tool in own)
-    glue = [tool.name for tool in matched if tool.extension in GLUE][:GLUE_TOOLS_MATCHED]
-
-    def is_called_for(tool: Tool) -> bool:
-        if not catalog.extensions[tool.extension].bundled:
-            return True
-        return tool.name in glue if tool.extension in GLUE and not media else media
-
-    likely = [tool for tool in ranked if tool.name in in_use or (tool.name in matched_names and is_called_for(tool))]
+def _worth_describing(
+    query: str, in_use: set[str], ranked: list[Tool], catalog: Catalog
+) -> tuple[list[Tool], list[Tool]]:
+    """The tools that the request calls for, and those that go with them. Each list is in order of merit."""
+    scores = match_scores(query, ranked)
+    own = {tool.name for tool in ranked if not catalog.extensions[tool.extension].bundled}
+    media = bool(MEDIA_WORDS.search(query)) or own.isdisjoint(scores)
+    offered = [tool for tool in ranked if media or tool.name in own or tool.extension in GENERAL]
+    least = WEAKEST_MATCH * max((scores.get(tool.name, 0) for tool in offered), default=0)
+    matched = [tool for tool in offered if scores.get(tool.name, 0) > least]
+    if not media:
+        spare = [tool for tool in matched if tool.name not in own][MOST_GENERAL_MATCHED:]
+        matched = [tool for tool in matched if tool not in spare]
+    likely = _distinct([*(tool for tool in ranked if tool.name in in_use), *matched[:MOST_LIKELY]])
     # A job that changes something on a server must first find it there, with a tool that the request has no word for.
-    servers = Counter(tool.extension for tool in likely[:MOST_DETAILED])
-    others = [tool for tool in ranked if servers[tool.extension] or tool.extension in GLUE or is_called_for(tool)]
-    others.sort(key=lambda tool: (tool.extension not in GLUE and not servers[tool.extension], not tool.spec.read_only))
-    in_order = [*likely[:MOST_WITH_PURPOSE], *others]
-    return list({tool.name: tool for tool in in_order}.values())
+    servers: dict[str, float] = {}
+    for tool in likely:
+        servers[tool.extension] = max(servers.get(tool.extension, 0), scores.get(tool.name, 0))
+    least = WEAKEST_SERVER * max(servers.values(), default=0)
+    servers = {name: best for name, best in servers.items() if best >= least}
+    nearby = [
+        tool
+        for tool in offered
+        if tool.extension in servers or tool.extension in GLUE or (media and tool.name not in own)
+    ]
+    nearby.sort(key=lambda tool: (-servers.get(tool.extension, 0), tool.extension not in GLUE))
+    return likely, _distinct([*likely, *nearby])[len(likely) :]
+
+
+def _distinct(tools: list[Tool]) -> list[Tool]:
+    return list({tool.name: tool for tool in tools}.values())
 
 
 class _Listing:
@@ -89,27 +107,33 @@ class _Listing:
         return tool.spec.name in self._entries.get(tool.extension, ())
 
     def name(self, tools: list[Tool]) -> None:
-        share = self._budget.share(SHARE_FOR_NAMES)
-        for rank, tool in enumerate(tools):
-            cost = _bare(tool.spec.name)
-            if tool.extension not in self._entries:
-                cost += f"\n{_heading(self._catalog.extensions[tool.extension])}\nTools:"
-            if not self.has(tool) and (share.allows(cost) or rank < FEWEST_SHOWN):
-                share.spend_inline(cost)
-                self._budget.spend_inline(cost)
-                self._entries.setdefault(tool.extension, {})[tool.spec.name] = ""
+        tools, costs, headed = _distinct(tools), [], set()
+        for tool in tools:
+            heading = f"\n{_heading(self._catalog.extensions[tool.extension])}\nTools:"
+            costs.append(_bare(tool.spec.name) + heading * (tool.extension not in headed))
+            headed.add(tool.extension)
+        all_fit = self._budget.share(SHARE_FOR_ALL_NAMES).allows("".join(costs))
+        share = self._budget.share(1 if all_fit else SHARE_FOR_SOME_NAMES)
+        for rank, (tool, cost) in enumerate(zip(tools, costs, strict=True)):
+            if rank >= FEWEST_SHOWN and not share.allows(cost):
+                return
+            share.spend_inline(cost)
+            self._budget.spend_inline(cost)
+            self._entries.setdefault(tool.extension, {})[tool.spec.name] = ""
 
-    def describe(self, tools: list[Tool]) -> None:
+    def describe(self, tools: list[Tool], write: Callable[[Tool], str], *, always: bool = False) -> None:
+        """Give each a fuller entry, while there is room."""
         in_vain = 0
-        for rank, tool in enumerate(filter(self.has, tools)):
-            entries = _entries(tool, rank)
-            entry = next(filter(self._budget.allows, entries), entries[-1] if rank < FEWEST_SHOWN else None)
-            if entry:
-                self._budget.spend(entry)
-                self._budget.spend_inline(_bare(tool.spec.name), -1)
-                # Moved to the end, so that a server's tools stand in order of merit.
-                del self._entries[tool.extension][tool.spec.name]
-                self._entries[tool.extension][tool.spec.name] = entry
+        for tool in filter(self.has, tools):
+            entries, name, entry = self._entries[tool.extension], tool.spec.name, write(tool)
+            if len(entry) <= len(entries[name]):
+                continue
+            before = f"\n{entries[name]}" if entries[name] else _bare(name)
+            self._budget.spend_inline(before, -1)
+            fits = always or self._budget.allows(entry)
+            self._budget.spend_inline(f"\n{entry}" if fits else before)
+            if fits:
+                entries[name] = entry
             elif (in_vain := in_vain + 1) == MOST_TRIED_IN_VAIN:
                 return
 
@@ -133,18 +157,17 @@ def _heading(extension: ExtensionSpec) -> str:
 
 
 def full_entry(tool: Tool) -> str:
-    return _entries(tool, 0)[0]
+    notes = "; ".join(f"{name}: {clip(note, LONGEST_NOTE)}" for name, note in argument_notes(tool).items())
+    about = f"{clip(tool.spec.description, LONGEST_DETAIL)} {clip(notes, LONGEST_NOTES)}".strip()
+    return f"{_signature(tool)}\n  {about}".rstrip()
 
 
-def _entries(tool: Tool, rank: int) -> list[str]:
-    """Those that its rank deserves, the fullest first."""
-    description = tool.spec.description
-    purposes = [_purpose(description), ""]
-    if rank < MOST_DETAILED:
-        notes = "; ".join(f"{name}: {clip(note, LONGEST_NOTE)}" for name, note in argument_notes(tool).items())
-        purposes.insert(0, f"{clip(description, LONGEST_DETAIL)} {clip(notes, LONGEST_NOTES)}".strip())
-    line = signature(tool) + (" (destructive)" if tool.spec.destructive and not tool.spec.read_only else "")
-    return [f"{line}\n  {purpose}".rstrip() for purpose in purposes]
+def _with_purpose(tool: Tool) -> str:
+    return f"{_signature(tool)}\n  {_purpose(tool.spec.description)}".rstrip()
+
+
+def _signature(tool: Tool) -> str:
+    return signature(tool) + (" (destructive)" if tool.spec.destructive and not tool.spec.read_only else "")
 
 
 def _purpose(description: str) -> str:
