@@ -93,3 +93,65 @@ async def test_a_run_from_before_the_guards_sends_and_accepts_what_it_did(send, 
     monkeypatch.setattr(run, "GUARDED_FROM_LANGUAGE", 99)
     await send(WHOLE, await received("Error: no"))
     assert tools.made("x") == [{"a": "Error: no"}]
+
+
+def greeting(tool, *lines):
+    return plan(
+        "\n".join(["Step 1: Get", "USE t.give", "SAVE AS p", *lines[:-1], "Step 2: Send", f"USE t.{tool}", *lines[-1:]])
+    )
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ['WITH to: "Dear {p.name}"'],
+        ['WITH to: {lines: [uppercase of "Dear {p.name}"]}\nIF it fails THEN retry once'],
+        ['SET dear TO "Dear {p.name}"', 'WITH to: "{dear}, hello"'],
+        ['WITH to: join(["Dear {each.name}" FOR EACH each IN [p]], ", ")'],
+    ],
+)
+async def test_nothing_is_not_inserted_into_a_call_that_cannot_be_repeated(engine, tools, lines):
+    tools.script("give", {"name": None})
+    status = await engine.run(greeting("do", *lines))
+    assert '`to` would hold the word "nothing", since a value in "Dear {' in status.questions[0].message
+    assert not tools.made("do")
+    await engine.restart()
+    await engine.answer(status, "retry", value={"to": "Dear all"})
+    assert tools.made("do") == [{"to": "Dear all"}]
+
+
+@pytest.mark.parametrize(
+    ("tool", "lines", "sent"),
+    [
+        ("put", ['WITH to: "Dear {p.name}"'], "Dear nothing"),
+        ("do", ['WITH to: "Dear {default(p.name, "all")}"'], "Dear all"),
+        ("do", ['SET unused TO "{p.name}"', 'WITH to: "{p.word}"'], "nothing"),
+    ],
+)
+async def test_other_texts_are_sent(engine, tools, tool, lines, sent):
+    tools.script("give", {"name": None, "word": "".join(["no", "thing"])})
+    await engine.run(greeting(tool, *lines))
+    assert tools.made(tool) == [{"to": sent}]
+
+
+@pytest.mark.parametrize(
+    ("given", "clause", "written", "words"),
+    [
+        ("[{'a': 1}]", "", "count of v", "add READ AS list"),
+        ({"content": "a\nb"}, "", "count of v.content", "add READ AS list"),
+        ([1], "", '"{v}"', "turns a list into JSON text"),
+        ("[{'a': 1}]", "READ AS list", "count of v", None),
+        ("words", "READ AS text", "count of v", None),
+        ("words", "", "length of v", None),
+        ({"name": "Ann"}, "", "count of v.name", None),
+        ([1], "", '"Got {v}"', None),
+    ],
+)
+async def test_a_likely_slip_is_warned_of_once_a_step(engine, tools, given, clause, written, words):
+    tools.script("give", given)
+    logic = f'Step 1: Get\nUSE t.give\n{clause}\nSAVE AS v\nFOR EACH n IN [1, 2]\nSET x TO {written}\nEND\nStep 2: Ask\nAPPROVE "Go?"'
+    status = await engine.run(plan(logic))
+    await engine.restart()
+    status = await engine.answer(status)
+    assert [words in warning for warning in status.warnings] == ([True] if words else [])
+    assert len(await engine.events(status.run_id, "WARNING")) == len(status.warnings)
