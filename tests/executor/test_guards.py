@@ -149,7 +149,8 @@ async def test_other_texts_are_sent(engine, tools, tool, lines, sent):
 )
 async def test_a_likely_slip_is_warned_of_once_a_step(engine, tools, given, clause, written, words):
     tools.script("give", given)
-    logic = f'Step 1: Get\nUSE t.give\n{clause}\nSAVE AS v\nFOR EACH n IN [1, 2]\nSET x TO {written}\nEND\nStep 2: Ask\nAPPROVE "Go?"'
+    loop = f"FOR EACH n IN [1, 2]\nSET x TO {written}\nEND"
+    logic = f'Step 1: Get\nUSE t.give\n{clause}\nSAVE AS v\n{loop}\nStep 2: Ask\nAPPROVE "Go?"'
     status = await engine.run(plan(logic))
     await engine.restart()
     status = await engine.answer(status)

@@ -85,6 +85,17 @@ async def test_a_sheet_is_the_first_that_shows_something_unless_it_is_named(call
     assert "It has: Empty, 2026, Last" in await call.refusal("parse_excel", path="a.xlsx", sheet="Nope")
 
 
+async def test_a_cover_sheet_is_not_taken_for_the_table(call):
+    await call("write_excel", path="a.xlsx", items={"About": [{"Export": "March"}], "Data": [{"a": 1, "b": 2}]})
+    assert "one of: About, Data" in await call.refusal("parse_excel", path="a.xlsx")
+
+
+async def test_amounts_that_were_saved_as_text_are_numbers_and_codes_are_not(call):
+    path = save(call, [["n", "zip", "paid", "section"], [1, "10115", "$1,234.50", "1.10"]])
+    assert await call("parse_excel", path=path) == [{"n": 1, "zip": "10115", "paid": 1234.5, "section": "1.10"}]
+    assert await call("parse_excel", path=save(call, [["n", "zip"], ["1", "01067"]])) == [{"n": 1, "zip": "01067"}]
+
+
 async def test_text_stays_text_and_the_same_rows_make_the_same_file(call):
     texts = ["=1+1", "{=A1}", "+49 30", "@x", "123", "http://localhost/", "'=kept", "<r>x & y</r>", "a\nb"]
     items = [{"=name": text, "code": "42", "amount": -1.5, "ok": True} for text in texts]

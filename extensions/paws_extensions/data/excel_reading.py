@@ -42,25 +42,29 @@ def read_excel(path: Path, options: ReadOptions) -> TypedTable:
     indent = min((next(at for at, cell in enumerate(row) if cell != "") for row in grid if _is_used(row)), default=0)
     grid = [row[indent:] for row in grid]
     texts = [list(map(_text, row)) for row in grid]
+    all_text = not any(type(cell) in (int, float) for row in grid for cell in row)
 
     def readers(columns: list[Column], batches: Iterator[Batch]) -> list[ColumnReader]:
         lines = [line for batch in batches for line in batch.lines]
         saved = ({line: grid[line - 1][at] for line in lines if at < len(grid[0])} for at in range(len(columns)))
-        return [_reader(column, cells, options) for column, cells in zip(columns, saved, strict=True)]
+        return [_reader(column, cells, all_text, options) for column, cells in zip(columns, saved, strict=True)]
 
     table = table_in(iter([(range(1, len(grid) + 1), texts)]), options.header_line, options.columns)
     return typed(table, readers, options)
 
 
-def _reader(column: Column, saved: dict[int, Any], options: ReadOptions) -> ColumnReader:
-    """`saved` has the column's cell of each line. Text becomes a number only among cells that were saved as numbers."""
+def _reader(column: Column, saved: dict[int, Any], all_text: bool, options: ReadOptions) -> ColumnReader:
+    """`saved` has the column's cell of each line."""
     kinds = {type(cell) for cell in saved.values() if cell != ""}
     if kinds == {bool} and column.name not in (options.text_columns or []):
         return ColumnReader("boolean", lambda cells, _: cells)
     numbers = {line for line, cell in saved.items() if type(cell) in (int, float)}
     others = Column(column.name)
     others.study([_text(cell).strip() for line, cell in saved.items() if line not in numbers])
-    if not is_numbers(others, options, bool(numbers)):
+    # Where other columns were saved as numbers, one of bare digits was saved as text on purpose.
+    on_purpose = not all_text and all(_text(cell).isdecimal() for cell in saved.values() if cell != "")
+    written_as_text = others.has_numbers and not others.holds_codes() and not on_purpose
+    if not is_numbers(others, options, bool(numbers) or written_as_text):
         return ColumnReader("text", lambda cells, _: cells)
     read_others = number_reader(others, set(), options).convert
 
@@ -122,8 +126,12 @@ def _refuse_if_huge(path: Path) -> None:
 def _sheet(workbook: CalamineWorkbook, wanted: str | int | None, file_name: str) -> CalamineSheet:
     visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     if wanted is None:
-        sheets = map(workbook.get_sheet_by_name, visible)
-        return next((sheet for sheet in sheets if sheet.end), None) or workbook.get_sheet_by_index(0)
+        filled = (sheet for sheet in map(workbook.get_sheet_by_name, visible) if sheet.end)
+        first = next(filled, None) or workbook.get_sheet_by_index(0)
+        if first.width == 1 and any(other.width > 1 for other in filled):
+            message = f"The first sheet of {file_name}, {first.name}, has one column, and may be only a cover."
+            raise UsageError("sheet_unclear", message, f"Give sheet, one of: {', '.join(visible)}.")
+        return first
     by_place = {str(place): name for place, name in enumerate(visible, 1)}
     by_name = {name.strip().casefold(): name for name in workbook.sheet_names}
     known = by_name | by_place if isinstance(wanted, int) else by_place | by_name
