@@ -4,6 +4,7 @@ import secrets
 import time
 from typing import TYPE_CHECKING, Any
 
+from paws.planner.signatures import show_shape
 from paws.runtime.footprint import has_effects
 from paws.runtime.setup import Setup
 from paws.runtime.trials import plan_trial, read_trial
@@ -30,7 +31,8 @@ class Rehearsals:
 
     async def try_tool(self, name: str, arguments: dict[str, Any]) -> tuple[Any, str]:
         plan, tool = await plan_trial(self._setup, name, arguments)
-        return read_trial(await self._run(plan, f"Try {name}", resources=[]), tool)
+        value, shape = read_trial(await self._run(plan, f"Try {name}", resources=[]), tool)
+        return value, show_shape(shape)
 
     async def dry_run(self, plan: StoredPlan) -> tuple[str, str] | None:
         """Its id, and what went wrong if anything did. None where a dry run would add nothing, or cannot start."""

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from paws.planner.shapes import shape_of, vocabulary_of
-from paws.planner.signatures import show_shape
+from paws.planner.shapes import Shape, shape_of, vocabulary_of
 from paws.runtime.checking import RunInputs, check_text
 from paws.runtime.footprint import costs_money
 from paws.runtime.setup import Setup
@@ -15,7 +14,7 @@ from paws_schemas.errors import PawsError, UsageError
 from paws_schemas.nearest import nearest
 from paws_schemas.replies import RunStatus
 
-_INSTEAD = "Put it in a plan: a dry run of that lists the call, and does not send it."
+_INSTEAD = "A dry run lists such a call without sending it. If it is harmless, run a short plan that gives its reply."
 
 
 async def plan_trial(setup: Setup, name: str, arguments: Mapping[str, Any]) -> tuple[StoredPlan, ToolSpec]:
@@ -40,7 +39,7 @@ async def plan_trial(setup: Setup, name: str, arguments: Mapping[str, Any]) -> t
     return checked.stored, tool
 
 
-def read_trial(status: RunStatus, tool: ToolSpec) -> tuple[Any, str]:
+def read_trial(status: RunStatus, tool: ToolSpec) -> tuple[Any, Shape]:
     """The value and its shape. Raises PawsError unless the call was made and succeeded."""
     if status.state == "failed" and status.error:
         raise PawsError(status.error.code, status.error.message)
@@ -51,7 +50,7 @@ def read_trial(status: RunStatus, tool: ToolSpec) -> tuple[Any, str]:
         why = "asked a question" if status.questions else "did not answer in time"
         raise PawsError("trial_unfinished", f"The tool {why}.", "Call it from a plan, which can wait.")
     value = status.results["value"]
-    return value, show_shape(shape_of(value, vocabulary_of(tool)))
+    return value, shape_of(value, vocabulary_of(tool))
 
 
 async def _find(setup: Setup, name: str) -> tuple[str, ToolSpec]:

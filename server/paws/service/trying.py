@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from paws.planner.paging import page_argument
+from paws.planner.signatures import show_shape
 from paws.runtime.checking import RunInputs
 from paws.runtime.trials import plan_trial, read_trial
 from paws.service.cancel import cancel_workflow
@@ -14,7 +16,6 @@ from paws_schemas.replies import ENDED, Trial
 
 TRIAL_SECONDS = 45  # for the server to start and answer; hosts cut a call at about 60
 VALUE_CHARACTERS = 3000
-_NEXT = "Write the plan for this shape. Also try a call that finds nothing, and see whether this is one page of many."
 
 
 async def try_tool(service: Service, tool: str, arguments: Mapping[str, Any] | None = None) -> Trial:
@@ -27,4 +28,7 @@ async def try_tool(service: Service, tool: str, arguments: Mapping[str, Any] | N
     if status.state not in ENDED:
         await cancel_workflow(service, run_id, AGENT, 0)
     value, shape = read_trial(status, spec)
-    return Trial(value=shorten(value, VALUE_CHARACTERS), shape=shape, run_id=run_id, next=_NEXT)
+    advice = "Write the plan for this shape. If the plan's call may find nothing, first try one that does."
+    if page := page_argument(spec, shape):
+        advice += f" This may be one page of many: the plan must go through them with `{page}`."
+    return Trial(value=shorten(value, VALUE_CHARACTERS), shape=show_shape(shape), run_id=run_id, next=advice)
