@@ -26,6 +26,7 @@ bundle: $(VENV)/.ready
 surface: $(VENV)/.ready
 	$(BIN)/python -m paws_schemas schemas/json
 	$(BIN)/python -m tests.formats.surface
+	$(BIN)/python -m tests.docs.function_table
 
 # Pins the versions that are installed now.
 constraints:
