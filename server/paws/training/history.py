@@ -55,7 +55,7 @@ async def export_runs(service: Service, *, short: bool = True) -> Export:
     planned: dict[str, list[Payload]] = {}
     distinct: dict[str, Chat] = {}
     for row in await service.store.db.call(read_all):
-        if row.view.state != "succeeded":
+        if row.view.state != "succeeded" or row.view.dry_run:
             continue
         history = await _read_history(service, row)
         assert history.plan

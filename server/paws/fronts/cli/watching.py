@@ -83,3 +83,5 @@ def extensions(
         show(f"\n{signature_of(tool)}\n    {first_sentence(tool.description)}")
     if listing.tools == []:
         show("No tool matches.")
+    elif listing.next.startswith("No tool"):
+        show(f"\n{listing.next}")
