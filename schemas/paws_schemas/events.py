@@ -86,7 +86,10 @@ class EventType(metaclass=_Listed):
     # Its files, and what it has from an earlier run
     RESOURCE_TAKEN = Kind("RESOURCE_TAKEN", p.Resource)
     FILES_NOTED = Kind("FILES_NOTED", p.Files)
+    FILES_RESET = Kind("FILES_RESET", p.Files)
+    WORKSPACE_MOVED = Kind("WORKSPACE_MOVED", p.Moved)
     INHERITED = Kind("INHERITED", p.Outcome)
+    UNDO_INHERITED = Kind("UNDO_INHERITED", p.Outcome)
 
     # Its steps
     ACTION_START = Kind("ACTION_START", p.ActionStart)

@@ -5,6 +5,7 @@ from typing import Any, Literal, NotRequired
 from typing_extensions import TypedDict  # pydantic makes a schema only from this one, before Python 3.12
 
 Json = dict[str, Any]
+Nature = Literal["local", "read", "repeatable", "effect"]
 FailureKind = Literal["call", "validation", "unsure"]
 
 
@@ -15,6 +16,7 @@ class FileEntry(TypedDict):
     size: int
     sha256: str | None
     modified: int
+    auto: NotRequired[bool]  # its tool chose its name
 
 
 class Error(TypedDict):
@@ -34,6 +36,7 @@ class NewPlan(Base):
     plan: Json | None
     title: str
     remake: NotRequired[list[str]]  # files that a revision must make again
+    reset: NotRequired[bool]  # a revision starts from the files that the run started with
 
 
 class Consent(TypedDict):
@@ -53,6 +56,8 @@ class StateZero(NewPlan):
     workspace: str
     from_run: NotRequired[str | None]
     redo: NotRequired[list[str]]
+    family: NotRequired[str]  # the first run of those that it comes from
+    family_read: NotRequired[dict[str, int]]  # how far each relative's log was read to make it
     draft: NotRequired[str]
     trigger: NotRequired[str]
     consent: NotRequired[Consent]
@@ -74,11 +79,16 @@ class Ended(Base, total=False):
     results: Json
     error: Error
     details: Json
+    successor: str  # the run that took it over
 
 
 class Ending(Ended):
     state: str
     last_cancel: int
+
+
+class Moved(Base):
+    workspace: str
 
 
 class Message(Base):
@@ -144,6 +154,7 @@ class ActionStart(Started):
     key: str
     idempotency_key: str
     remote: NotRequired[Json]  # the fleet's receipt
+    marks: NotRequired["Outcome"]  # what its outcome will be known by
 
 
 class SubPlanStart(Base):
@@ -239,6 +250,24 @@ class Outcome(Base, total=False):
     doubt: str  # why nobody knows what came of it
     idempotency_key: str
     times: dict[str, Fact]
+    # What it is known by, in a later plan or run
+    origin: str  # the one time that it really happened
+    nature: Nature
+    sent: str  # the fingerprint of a later attempt, where that differs from `key`
+    like: str  # the fingerprint without the time, the run's id and the round's number
+    seen: str  # the files that it was given, and for a read the effects before it
+    item: str  # the items of its loops
+    stamps: dict[str, str]  # the files outside the workspace that it was given
+    wrote: list[str]  # those that it changed
+    acted: Literal["yes", "maybe"]  # it was skipped, but after its call took effect
+    asked: Json  # the question of an APPROVE that was reused
+    # Added when it is handed on
+    run: str
+    step: str
+    made: float
+    at: str  # the time in its arguments
+    arguments: Json  # only from format 1, which has no `like`
+    gone: bool  # it was undone, or named for redoing
 
 
 class Failed(Base):

@@ -19,7 +19,7 @@ class Reply(BaseModel):
 
     def as_json(self) -> dict[str, Any]:
         """The parts that only some replies have are left out, and not null, where there are none."""
-        occasional = ("events", "cut", "tools", *_OF_A_DRY_RUN)
+        occasional = ("events", "cut", "tools", "from_run", "successor", *_OF_A_DRY_RUN)
         return {name: value for name, value in self.model_dump().items() if value is not None or name not in occasional}
 
 
@@ -117,6 +117,9 @@ class RunStatus(Reply):
     error: RunError | None = None
     last_event: int
     last_successful_step: str | None = None
+    from_run: str | None = None
+    successor: str | None = None
+    """The run that took this one over."""
     reused_steps: int = 0
     """How many of the steps done were taken over from an earlier plan or run, and not made again."""
     open_questions: int = 0

@@ -111,6 +111,7 @@ async def test_the_judges_reason_becomes_the_feedback(engine, tools, models):
 
 
 async def test_retries_and_replans_stop_at_caps_that_survive_a_restart(engine, tools, models):
+    tools.add("do", tools.functions["do"], repeatable=True)
     planner, _ = models(planner=[JUDGED, Reply(JUDGED, hold=(written := threading.Event())), JUDGED], judge=[NO])
     run_id = await engine.start(JUDGED)
     await engine.until(run_id, lambda _: len(tools.calls) == 4)

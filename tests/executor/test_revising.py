@@ -35,10 +35,14 @@ async def test_an_invalid_revision_is_refused_and_the_question_stays_open(engine
     assert (await engine.until(stuck.run_id)).questions == stuck.questions
 
 
-@pytest.mark.parametrize("changed", [PAY.replace('"pay"', '"pay more"'), PAY.replace("Step 1", "Step 0")])
-async def test_an_unsafe_call_that_changes_or_repeats_a_finished_one_asks_first(engine, tools, stuck, changed):
-    changed = changed.replace("at: now", f'at: "{tools.made()[0]["at"]}"')
-    status = await engine.answer(stuck, "replan", aol=plan(changed + MENDED))
+async def test_a_renumbered_call_is_not_repeated_by_a_revision(engine, tools, stuck):
+    moved = PAY.replace("Step 1", "Step 0").replace("at: now", f'at: "{tools.made()[0]["at"]}"')
+    status = await engine.answer(stuck, "replan", aol=plan(moved + MENDED))
+    assert (status.state, tools.values("do")) == ("succeeded", ["pay", "ship"])
+
+
+async def test_an_unsafe_call_that_changes_a_finished_one_asks_first(engine, tools, stuck):
+    status = await engine.answer(stuck, "replan", aol=plan(PAY.replace('"pay"', '"pay more"') + MENDED))
     assert "Before the plan was revised" in status.questions[0].message
     assert tools.values("do") == ["pay"]
     assert (await engine.answer(status)).state == "succeeded"
@@ -187,12 +191,16 @@ async def test_new_inputs_remake_only_what_they_change_also_a_second_time(engine
     assert (await film(engine, from_run=second.run_id))[1:] == ("abz", [])
 
 
-async def test_a_file_edited_in_the_earlier_workspace_is_used_and_a_deleted_one_is_made_again(engine, studio):
+@pytest.mark.parametrize(("repeatable", "called"), [(True, ["1.2[1]", "1.1[3]", "2"]), (False, ["1.2[1]", "2"])])
+async def test_an_edited_file_is_used_and_a_deleted_one_is_made_again_or_put_back(
+    engine, tools, studio, repeatable, called
+):
+    tools.add("draw", tools.functions["draw"], repeatable=repeatable)
     first, _, _ = await film(engine)
     workspace = engine.service.home.workspace(first.run_id)
     (workspace / "1.txt").write_text("EDITED", encoding="utf-8")
     (workspace / "5.txt").unlink()
-    assert (await film(engine, from_run=first.run_id))[1:] == ("EDITEDbc", ["1.2[1]", "1.1[3]", "2"])
+    assert (await film(engine, from_run=first.run_id))[1:] == ("EDITEDbc", called)
 
 
 async def test_an_edited_resource_is_taken_again(engine, studio, tmp_path):
@@ -222,7 +230,7 @@ async def test_a_call_in_doubt_is_asked_about_in_a_new_run_under_another_number(
     tools.script("x", Fails("Lost.", "unknown"), "ok")
     first = await engine.run(plan("Step 1: Pay\n USE t.x"))
     status = await engine.run(plan("Step 2: Pay\n USE t.x"), from_run=first.run_id)
-    assert ("same call" in status.questions[0].message, len(tools.calls)) == (True, 1)
+    assert (status.questions[0].kind, len(tools.calls)) == ("in_doubt", 1)
 
 
 async def test_a_step_whose_first_arguments_could_not_be_worked_out_is_reused(engine, tools):

@@ -4,17 +4,20 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 from paws.executor import reading
 from paws.executor.dry_run import checks_to_make, excuse
 from paws.executor.escalation import as_seconds, escalate
+from paws.executor.fingerprints import Fingerprint, hash_of, short_hash
 from paws.executor.limits import stay_within_limits
+from paws.executor.notices import warn_of_what_was_kept
 from paws.executor.outcomes import Failure, Final, Output
 from paws.executor.remedies import BAD_ARGUMENTS, WRONG_KIND, Arguments, Attempt, Remedies
-from paws.executor.reuse import Fingerprint, hash_of, pick, short_hash
+from paws.executor.reuse import Reuse
 from paws.executor.step_context import StepContext
 from paws.executor.tool_call import CallSpec, Sender
+from paws.executor.volatile import Steady, give, names_in
 from paws.validator.embedded_data import Misread
 from paws.validator.validator import validate_step
 from paws_aol.conditions import needs_judge
@@ -26,7 +29,6 @@ from paws_schemas.payloads import Outcome, UndoCall
 from paws_schemas.replies import Decision
 
 _ABOUT_AN_ANSWER: tuple[Decision, ...] = ("approve", "answer", "skip", "replan", "reject")
-_CARRIED_OVER = ("tool", "value", "reply", "files", "skipped", "repeatable", "edited")
 
 Result = Output | Final | Failure
 
@@ -49,8 +51,8 @@ class CallStep:
     def __init__(self, ctx: StepContext, call: Call) -> None:
         self._ctx, self._call = ctx, call
         self._remedies = Remedies(ctx, call)
-        demands = [*reading.signature(call.read_as), *map(show_condition, call.checks)]
-        self._checks = short_hash("\n".join(demands)) if demands else ""
+        self._checks = _signature(ctx, call)
+        self._reuse: Reuse | None = None
         self._key = Fingerprint()
         self._output: Output | None = None
         self._keys_in_doubt: dict[str, str | None] = {}
@@ -72,29 +74,27 @@ class CallStep:
 
     def orient(self, attempt: Attempt, prepared: Prepared) -> Output | Failure | None:
         """Place the attempt in the run's history. Gives its result, if the log has one."""
-        self._key = self._key or self._ctx.run.files.key(str(self._call.target), prepared.arguments)
+        ctx, call, tool = self._ctx, self._call, attempt.target
+        self._reuse = None
+        if isinstance(tool, ToolName):
+            written, safe = (call.arguments, call.safe_to_repeat) if tool == call.target else ((), False)
+            self._reuse = Reuse(ctx, attempt.number, tool, prepared.arguments, written, safe)
+        self._key = self._key or (self._reuse.key if self._reuse else ctx.run.files.key(str(tool), prepared.arguments))
         self._output, failure = recall(self._ctx, attempt.number)
         return failure or self._output
 
-    def decide(self, attempt: Attempt, prepared: Prepared) -> Result | None:
+    async def decide(self, attempt: Attempt, prepared: Prepared) -> Result | None:
         """None means to act. Otherwise an earlier plan or run made this same call, or it cannot be made."""
-        ctx = self._ctx
-        prior = ctx.run.journal.prior.outcomes.get(ctx.address) if attempt.number == 1 else None
-        if not prior or "doubt" in prior.outcome or 1 in ctx.past.attempts or not isinstance(attempt.target, ToolName):
+        if not self._reuse or attempt.number in self._ctx.past.attempts:
             return prepared.failure
-        outcome = prior.outcome
-        if not ctx.run.files.matches(self._key, outcome, prepared.arguments):
-            return prepared.failure
-        payload = pick(outcome, _CARRIED_OVER) | {"reused": True}
-        if prior.inherited:
-            payload["inherited"] = True
-        if outcome.get("skipped") or outcome.get("checks", "") == self._checks:
-            return prepared.failure if "refused" in outcome else Final(payload)
-        return Output(payload | {"attempt": 1}, outcome.get("repeatable", False))
+        try:
+            return await self._reuse.find() or prepared.failure
+        finally:
+            await self._reuse.end_turn()
 
     async def act(self, attempt: Attempt, prepared: Prepared, run_sub_plan: RunSubPlan) -> Result:
         call, tool, doubts = self._call, attempt.target, self._keys_in_doubt
-        if not isinstance(tool, ToolName):
+        if not self._reuse or not isinstance(tool, ToolName):
             return await run_sub_plan(self._ctx, call, attempt, prepared)
         spec = CallSpec(
             attempt.number,
@@ -102,17 +102,34 @@ class CallStep:
             prepared.arguments,
             self._ctx.frame.rights.get(tool.extension),
             self._key,
+            self._reuse,
             prepared.timeout,
             call.needs_approval,
             call.safe_to_repeat and tool == call.target,
             doubts.get(hash_of([str(tool), prepared.arguments])) if doubts else None,
         )
-        return await Sender(self._ctx, spec).attempt()
+        try:
+            result = await Sender(self._ctx, spec).attempt()
+            if self._reuse.has_turn:
+                # The family must see how it came out before the checks and remedies, which may take long.
+                if isinstance(result, Output):
+                    self._hold_output(attempt, result)
+                    self._ctx.log_output()
+                elif isinstance(result, Failure):
+                    self._ctx.log(EventType.FAILURE(result.dump(attempt.number)))
+            return result
+        finally:
+            await self._reuse.end_turn()
 
     async def verify(self, attempt: Attempt, result: Result) -> Final | Failure:
         if not isinstance(result, Output):
             return result
         ctx, call, self._output = self._ctx, self._call, result
+        if "reused" in result.payload:
+            if files := [entry for entry in result.payload.get("files", ()) if "auto" not in entry]:
+                await ctx.run.ports.files.restore(files)
+            if "skipped" in result.payload or result.payload.get("checks", "") == self._checks:
+                return Final(result.payload)
         if call.read_as or "reply" in result.payload:
             try:
                 result.payload = await reading.read(ctx, call.read_as, result.payload)
@@ -141,7 +158,7 @@ class CallStep:
     def _hold_output(self, attempt: Attempt, output: Output) -> None:
         if not self._ctx.past.attempt(attempt.number).observation:
             about: Outcome = {"key": self._key, "checks": self._checks, "repeatable": output.repeatable}
-            self._ctx.unlogged = output.payload | about
+            self._ctx.unlogged = self._ctx.past.marks | output.payload | about
 
     async def log(self, attempt: Attempt, prepared: Prepared, result: Final | Failure) -> Attempt | None:
         """Record how the attempt came out. Gives the next one, if the remedies call for it."""
@@ -155,14 +172,19 @@ class CallStep:
             if isinstance(following, Attempt):
                 return following
             result = following
-        outcome = (await self._vetted(result.payload) if result.answered else result.payload) | {"key": self._key}
+        given = await self._vetted(result.payload) if result.answered else result.payload
+        outcome = ctx.past.marks | given | {"key": self._key}
+        if "skipped" in outcome and self._output and "tool" in self._output.payload and "reused" not in outcome:
+            # Its output was refused, but its call has happened.
+            outcome = _marks_of(self._output.payload) | outcome | {"acted": "yes"}
         bind(ctx, call, outcome["value"])
         if self._checks:
             outcome["checks"] = self._checks
-        # An effect that came from an earlier run is that run's, and stays when this one fails.
-        if call.undo and not outcome.get("skipped") and not outcome.get("inherited") and "unsent" not in outcome:
+        # An earlier run's effect stays when this one fails, unless this one took that run over.
+        is_ours = "inherited" not in outcome or outcome["origin"] in ctx.run.journal.undos.inherited
+        if call.undo and not outcome.get("skipped") and is_ours and "unsent" not in outcome:
             outcome["undo"] = await _undo_call(ctx, call.undo)
-        ctx.finish(outcome)
+        conclude(ctx, call, outcome)
         return None
 
     async def _vetted(self, given: Outcome) -> Outcome:
@@ -187,6 +209,31 @@ class CallStep:
                 break
             given = reading.as_received(given) | {"value": answer.get("value")}
         return given
+
+
+def conclude(ctx: StepContext, call: Call, outcome: Outcome) -> None:
+    bind(ctx, call, outcome["value"])
+    if call.save_as:
+        give(ctx.scope, call.save_as.name, outcome["value"], Steady(outcome["like"]) if "like" in outcome else None)
+    warn_of_what_was_kept(ctx, outcome)
+    ctx.finish(outcome)
+
+
+def _marks_of(output: Outcome) -> Outcome:
+    return cast(
+        Outcome, {name: value for name, value in output.items() if name in ("origin", "nature", "like", "seen")}
+    )
+
+
+def _signature(ctx: StepContext, call: Call) -> str:
+    """Changes with the checks, and with any other value that they compare the output to."""
+    demands = [*reading.signature(call.read_as), *map(show_condition, call.checks)]
+    if not demands:
+        return ""
+    names = {name for check in call.checks for name in names_in(check)} - {call.save_as and call.save_as.name}
+    if others := {name: ctx.scope[name] for name in names if name in ctx.scope}:
+        demands.append(ctx.run.files.key("checks", others).by_content)
+    return short_hash("\n".join(demands))
 
 
 def bind(ctx: StepContext, call: Call, value: Any) -> None:

@@ -1,13 +1,13 @@
 """Ending a run as failed or cancelled: its UNDO calls first, latest step first."""
 
-from collections import Counter
 from itertools import count
 
 from paws.executor.calls import recall
+from paws.executor.fingerprints import Fingerprint
 from paws.executor.outcomes import Failure
 from paws.executor.past import STOPPED_IN_FLIGHT
 from paws.executor.remedies import FIRST_PAUSE_SECONDS, OWN_RETRIES
-from paws.executor.reuse import Fingerprint
+from paws.executor.reuse import Reuse
 from paws.executor.run import Run
 from paws.executor.scheduler import Halt
 from paws.executor.step_context import StepContext
@@ -29,12 +29,14 @@ async def finish_ending(top: StepContext) -> None:
     run.undoing, run.left = True, journal.spending.steps_left
     await call_off_remote_calls(run)
     notes = _note_doubts(run)
-    seen: Counter[str] = Counter()
     undone: list[str] = []
-    for address, undo in journal.undos.due[::-1]:
-        seen[address] += 1
-        ctx = top.at(Step("undo", f"Undo step {address}", Finish(), line=undo["line"]), address.undo(seen[address]))
-        if problem := await _undo(ctx, undo):
+    if journal.undos.due and run.family.matters:
+        await run.family.take_turn(top.frame.halted)
+        await run.family.end_turn()
+    for where, address, undo, origin in journal.undos.latest_first():
+        ctx = top.at(Step("undo", f"Undo step {address}", Finish(), line=undo["line"]), where)
+        builder = None if ctx.past.outcome or ctx.past.attempts else run.family.builder_on(origin)
+        if problem := f"run {builder} builds on it." if builder else await _undo(ctx, undo):
             notes.append(f"Step {address} was not undone: {problem}")
         else:
             undone.append(address)
@@ -71,8 +73,14 @@ async def _undo(ctx: StepContext, undo: UndoCall) -> str:
             break
         _, failure = recall(ctx, number)
         if not failure:
+            tool = ToolName(undo["extension"], undo["tool"])
             spec = CallSpec(
-                number, ToolName(undo["extension"], undo["tool"]), undo["arguments"], undo["access"], Fingerprint()
+                number,
+                tool,
+                undo["arguments"],
+                undo["access"],
+                Fingerprint(),
+                Reuse(ctx, number, tool, undo["arguments"]),
             )
             try:
                 result = await Sender(ctx, spec).attempt()

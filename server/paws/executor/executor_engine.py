@@ -10,22 +10,26 @@ from functools import partial
 from typing import Any, assert_never
 
 from paws.executor import simple_steps
-from paws.executor.calls import CallStep, Prepared, bind
+from paws.executor.calls import CallStep, Prepared, conclude
 from paws.executor.compensation import begin_ending, finish_ending
 from paws.executor.escalation import holds, value_of
+from paws.executor.fingerprints import hash_of
 from paws.executor.loops import LoopRunner
+from paws.executor.notices import warn_of_what_was_left
 from paws.executor.outcomes import Failure, Output
 from paws.executor.past import PastStep
 from paws.executor.ports import Ports
 from paws.executor.questions import QuestionSpec
 from paws.executor.remedies import BAD_ARGUMENTS, Attempt
-from paws.executor.resources import check_files, scope_for, take_resources
+from paws.executor.resources import check_files, reset_files, scope_for, take_resources
 from paws.executor.revising import first_plan, first_proposal
 from paws.executor.run import THE_RUN, Frame, Run
 from paws.executor.scheduler import Fiber, Halt
 from paws.executor.shapes import names_given, weight
 from paws.executor.step_context import StepContext
+from paws.executor.trail import Trail
 from paws.executor.unknown import evaluate_partly, first_unknown
+from paws.executor.volatile import give, steadied
 from paws_aol import plan as aol
 from paws_aol.evaluate import EvaluationError
 from paws_aol.expressions import Pair
@@ -72,7 +76,7 @@ async def run_workflow(ports: Ports) -> None:
 async def _advance(run: Run) -> bool:
     """True once the run has ended."""
     journal = run.journal
-    top = StepContext(run, Frame(run, _NO_PLAN), run.fiber, {}, past=journal.steps.pop(THE_RUN, PastStep()))
+    top = StepContext(run, Frame(run, _NO_PLAN), run.fiber, {}, Trail(), past=journal.steps.pop(THE_RUN, PastStep()))
     if journal.ending:
         await finish_ending(top)
         return True
@@ -92,9 +96,13 @@ async def _advance(run: Run) -> bool:
         await top.ask("consent", QuestionSpec("approval", consent["message"], ("approve", "reject"), details, True))
     if not top.frame.stopping:
         await check_files(top)
+    await reset_files(top)
     await take_resources(top)
     top.scope = scope_for(top.frame, journal.plan.inputs)
-    top.log(EventType.RUN_SUCCEEDED({"results": await _run_plan(top)}))
+    results = await _run_plan(top)
+    warn_of_what_was_left(top)
+    await run.ports.files.share()
+    top.log(EventType.RUN_SUCCEEDED({"results": results}))
     return True
 
 
@@ -186,14 +194,16 @@ async def _run_branch(ctx: StepContext, branch: aol.Branch) -> None:
 async def _run_call(ctx: StepContext, call: aol.Call) -> None:
     """The loop of the specification: observe, orient, decide, act, verify, log."""
     if ctx.past.outcome:
-        bind(ctx, call, ctx.past.outcome["value"])
-        ctx.finish(ctx.past.outcome)
+        for number in range(1, ctx.past.outcome.get("attempt", 1) + 1) if ctx.run.journal.finished_in else ():
+            for address, outcome in ctx.run.journal.finished_in.pop(ctx.address.frame(number), ()):
+                ctx.take_note(address, outcome)
+        conclude(ctx, call, ctx.past.outcome)
         return
     step = CallStep(ctx, call)
     attempt: Attempt | None = step.first_attempt()
     while attempt:
         prepared = await step.observe(attempt)
-        known = step.orient(attempt, prepared) or step.decide(attempt, prepared)
+        known = step.orient(attempt, prepared) or await step.decide(attempt, prepared)
         result = known or await step.act(attempt, prepared, _run_sub_plan)
         attempt = await step.log(attempt, prepared, await step.verify(attempt, result))
 
@@ -209,6 +219,9 @@ async def _run_sub_plan(ctx: StepContext, call: aol.Call, attempt: Attempt, prep
         if run.journal.dry.active and (mark := first_unknown(inputs)):
             ctx.cut_short(f"{path} needs {mark}, whose call was not sent")
         return Failure("call", BAD_ARGUMENTS, str(error))
+    for pair in call.arguments:
+        if pair.name in scope:
+            give(scope, pair.name, scope[pair.name], steadied(pair.value, ctx.scope))
     if call.needs_approval:
         details = {"line": ctx.line, "plan": path, "arguments": inputs}
         question = QuestionSpec(
@@ -223,7 +236,7 @@ async def _run_sub_plan(ctx: StepContext, call: aol.Call, attempt: Attempt, prep
         frame.deadline = None if prepared.timeout is None else frame.started + prepared.timeout
     frame.expect(weight(plan.steps))
     try:
-        results = await _run_plan(StepContext(run, frame, ctx.fiber, scope))
+        results = await _run_plan(StepContext(run, frame, ctx.fiber, scope, ctx.trail))
     except _Stopped as stopped:
         failure = Failure("call", stopped.error["code"], stopped.error["message"], call.safe_to_repeat)
         # A remedy that was written for every call is not meant to overrule a STOP.
@@ -231,4 +244,7 @@ async def _run_sub_plan(ctx: StepContext, call: aol.Call, attempt: Attempt, prep
             return failure
         ctx.frame.stop(ctx.address, stopped.error)
         raise Halt from None
-    return Output({"attempt": number, "value": results}, call.safe_to_repeat)
+    output = Output({"attempt": number, "value": results}, call.safe_to_repeat)
+    if steady := {pair.name: found.value for pair in plan.results if (found := steadied(pair.value, scope))}:
+        output.payload["like"] = hash_of(results | steady)
+    return output

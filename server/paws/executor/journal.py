@@ -1,15 +1,20 @@
 """What the log says has happened, arranged so that the plan can be run again from the top without asking twice.
 
 Under one plan, a step finds its own past by its address alone. A revision starts a clean sheet: what had finished
-moves to `prior`, where a step finds it only if its fingerprint is the same too.
+moves to `prior`, where a step finds it by what its call is.
 """
 
+import os
 from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
 
 from paws.executor.dry_log import DryLog
+from paws.executor.file_log import FileLog
+from paws.executor.fingerprints import replaced, texts_in
 from paws.executor.past import PastStep
+from paws.executor.prior import PriorWork, origin_of
 from paws.executor.questions import Inbox, Questions
-from paws.executor.reuse import PriorWork, rebased
 from paws.state.stored_plan import StoredPlan
 from paws_schemas import payloads as p
 from paws_schemas.addresses import Address
@@ -28,6 +33,8 @@ class Journal(Fold):
         self.ending: p.Ending | None = None
         self.steps: dict[Address, PastStep] = {}
         """Those that the executor has not reached yet. A step takes its past along, which keeps memory flat."""
+        self.finished_in: dict[str, list[tuple[Address, p.Outcome]]] = {}
+        """By a sub-plan's frame. A replay passes over a RUN that has finished, and takes note of these instead."""
         self.stopped: dict[str, p.Stopped] = {}
         self.replanning: str | None = None
         self.replans = 0
@@ -41,30 +48,56 @@ class Journal(Fold):
             self.questions.apply(event.type, address, payload)
         if event.type in FROM_OUTSIDE:
             return
+        if event.type == EventType.WORKSPACE_MOVED:
+            self._moved_from = ""
         if self._moved_from:
-            payload = rebased(payload, self._moved_from, self._workspace)
+            payload = replaced(payload, self._moved_from, self._workspace)
         self.spending.keep_time(event)
         if "lost" in payload and event.type not in (EventType.SUCCESS, EventType.SKIPPED):
             return  # worked out again, or asked about as a call in doubt
         if event.type in PastStep.handlers:
             past = self.steps.get(address) or self.steps.setdefault(address, PastStep())
             past.apply(event.type, address, payload)
+            past.time = event.time
+            if past.outcome is payload and "/" in address:
+                for frame in filter(None, address.frames()):
+                    self.finished_in.setdefault(frame, []).append((address, past.outcome))
         self.record(event.type, address, payload)
 
     def record(self, type: str, address: Address, payload: Payload) -> None:
         for part in (self, self.questions, self.spending, self.undos, self.files, self.prior, self.dry):
             part.apply(type, address, payload)
 
-    def retire(self) -> None:
-        """Move what happened under the current plan to `prior`."""
-        for address, step in self.steps.items():
-            self.prior.keep(address.plain, step)
-        self.steps, self.stopped, self.replanning = {}, {}, None
+    @property
+    def has_moved(self) -> bool:
+        """Whether the log's latest paths are those of another folder."""
+        return bool(self._moved_from)
+
+    def retire(self) -> list[str]:
+        """Move what happened under the current plan to `prior`, and give the origins of that."""
+        origins = self.prior.retire(self.steps, Path(self._workspace).name)
+        self.steps, self.finished_in, self.stopped, self.replanning = {}, {}, {}, None
+        return origins
+
+    def files_in_use(self, *, only_local: bool = False) -> set[str]:
+        """Files that a step which has not finished was given or was putting back, and so may have changed."""
+        paths, prefix = set(), self._workspace + os.sep
+        for step in self.steps.values():
+            for attempt in step.attempts.values() if not only_local or step.marks.get("nature") == "local" else ():
+                if attempt.start and not (only_local and (attempt.observation or attempt.failure)):
+                    paths |= {text.removeprefix(prefix) for _, text in texts_in(attempt.start.get("arguments"))}
+                if attempt.observation and "reused" in attempt.observation:
+                    paths |= {entry["path"] for entry in attempt.observation.get("files", ())}
+        return {path.replace(os.sep, "/") for path in paths}
+
+    @on(EventType.WORKSPACE_MOVED)
+    def _moved(self, _: Address, moved: p.Moved) -> None:
+        self._moved_from = moved["workspace"] if moved["workspace"] != self._workspace else ""
 
     @on(EventType.STATE_ZERO)
     def _begun(self, address: Address, zero: p.StateZero) -> None:
         self.zero = zero
-        self._moved_from = zero["workspace"] if zero["workspace"] != self._workspace else ""
+        self._moved(address, {"workspace": zero["workspace"]})
         self._planned(address, zero)
 
     @on(EventType.PLAN_READY)
@@ -75,8 +108,12 @@ class Journal(Fold):
     def _revised(self, address: Address, new: p.NewPlan) -> None:
         self._planned(address, new)
         self.revision += 1
-        self.retire()
-        self.prior.forget(self.files.forget(new["remake"]))
+        latest = set(self.retire())
+        makers = self.files.forget(new["remake"])
+        for origin in [
+            origin for origin, outcome in self.prior.outcomes.items() if outcome["step"] in makers and origin in latest
+        ]:
+            self.prior.drop(origin)
 
     @on(EventType.REPLAN_STARTED)
     def _replanning(self, _: Address, replan: p.Replan) -> None:
@@ -132,54 +169,31 @@ class Undos(Fold):
     """The UNDO calls that are due if the run fails, in the order in which their steps finished."""
 
     def __init__(self) -> None:
-        self.due: list[tuple[Address, p.UndoCall]] = []
-        self._position: dict[Address, int] = {}
+        self.due: list[tuple[Address, p.UndoCall, str]] = []
+        self.inherited: set[str] = set()
+        """The origins of those that came from a run which this one took over."""
+        self._position: dict[str, int] = {}
+
+    def latest_first(self) -> Iterator[tuple[Address, Address, p.UndoCall, str]]:
+        """Each with the address at which it is made."""
+        seen: Counter[str] = Counter()
+        for address, call, origin in self.due[::-1]:
+            seen[address] += 1
+            yield address.undo(seen[address]), address, call, origin
+
+    @on(EventType.UNDO_INHERITED)
+    def _inherited(self, address: Address, outcome: p.Outcome) -> None:
+        self.inherited.add(outcome["origin"])
+        self._finished(address, outcome)
 
     @on(EventType.SUCCESS)
     def _finished(self, address: Address, outcome: p.Outcome) -> None:
         if "undo" not in outcome:
             return
         # A revision may mend the UNDO of a step that it reuses. It cannot take it away.
-        if ("tool" in outcome and not outcome.get("reused")) or address.plain not in self._position:
-            self._position[address.plain] = len(self.due)
-            self.due.append((address, outcome["undo"]))
+        origin = origin_of(address, outcome)
+        if ("tool" in outcome and not outcome.get("reused")) or origin not in self._position:
+            self._position[origin] = len(self.due)
+            self.due.append((address, outcome["undo"], origin))
         else:
-            self.due[self._position[address.plain]] = (address, outcome["undo"])
-
-
-class FileLog(Fold):
-    """The resources that were taken, each file with the step that made it, and steps whose value's file is lost."""
-
-    def __init__(self) -> None:
-        self.resources: dict[str, p.Resource] = {}
-        self.made: dict[str, tuple[p.FileEntry, Address | None]] = {}
-        self.lost: dict[Address, str] = {}
-
-    def forget(self, paths: list[str]) -> set[Address]:
-        """Gives the steps that must run again to make these files and the lost ones."""
-        makers = {maker for path in paths if path in self.made and (maker := self.made.pop(path)[1])} | set(self.lost)
-        self.lost = {}
-        self.resources = {
-            source: taken
-            for source, taken in self.resources.items()
-            if not any(entry["path"] in paths for entry in taken["files"])
-        }
-        return makers
-
-    @on(EventType.RESOURCE_TAKEN)
-    def _taken(self, address: Address, taken: p.Resource) -> None:
-        self.resources[taken["source"]] = taken
-        self._noted(address, taken)
-
-    @on(EventType.SUCCESS, EventType.SKIPPED)
-    def _finished(self, address: Address, outcome: p.Outcome) -> None:
-        for path in outcome.get("lost", ()):
-            self.lost[address.plain] = path
-        if "files" in outcome and not outcome.get("reused"):
-            self._noted(address, {"files": outcome["files"]})
-
-    @on(EventType.FILES_NOTED)
-    def _noted(self, address: Address, noted: p.Files) -> None:
-        for entry in noted["files"]:
-            _, maker = self.made.get(entry["path"], (None, None))
-            self.made[entry["path"]] = (entry, address.plain or maker)
+            self.due[self._position[origin]] = (address, outcome["undo"], origin)

@@ -11,6 +11,7 @@ from paws.executor.scheduler import Fiber, Halt
 from paws.executor.shapes import names_given, weight
 from paws.executor.step_context import StepContext
 from paws.executor.unknown import evaluate_items
+from paws.executor.volatile import STEADY_ROUND, Steady, give, steadied
 from paws_aol.evaluate import evaluate
 from paws_aol.plan import Loop, Step
 from paws_aol.unparse import show_condition
@@ -31,6 +32,9 @@ class LoopRunner:
         self._items: Sequence[Any] = ()
         self._out_of_time = False
         self._collected: list[list[Any]] = [[] for _ in loop.collects]
+        self._steady_collected: list[dict[int, Any]] = [{} for _ in loop.collects]
+        self._steady_items: Sequence[Any] = ()
+        self._trail = ctx.trail.copy()
 
     async def run(self) -> None:
         ctx, loop = self._ctx, self._loop
@@ -40,7 +44,8 @@ class LoopRunner:
             if loop.numbered:
                 ctx.scope[loop.numbered.name] = None
         for carry in loop.carries:
-            ctx.scope[carry.name.name] = await value_of(ctx, f"first {carry.name.name}", carry.first)
+            first = await value_of(ctx, f"first {carry.name.name}", carry.first)
+            give(ctx.scope, carry.name.name, first, steadied(carry.first, ctx.scope))
         over = partial(evaluate, loop.over)
         match loop.kind:
             case "up to duration":
@@ -51,11 +56,15 @@ class LoopRunner:
                 await self._all(await work_out(ctx, "over", over, _as_count, 0))
             case "for each":
                 self._items = await work_out(ctx, "over", partial(evaluate_items, loop.over), _as_list, [])
+                steady = steadied(loop.over, ctx.scope)
+                if steady and isinstance(steady.value, list) and len(steady.value) == len(self._items):
+                    self._steady_items = steady.value
                 await self._all(len(self._items))
             case _:
                 assert_never(loop.kind)
-        for collect, values in zip(loop.collects, self._collected, strict=True):
-            ctx.scope[collect.name.name] = values
+        for collect, values, others in zip(loop.collects, self._collected, self._steady_collected, strict=True):
+            steady = Steady([others.get(index, each) for index, each in enumerate(values)]) if others else None
+            give(ctx.scope, collect.name.name, values, steady)
 
     async def _all(self, rounds: int) -> None:
         ctx, loop = self._ctx, self._loop
@@ -106,12 +115,17 @@ class LoopRunner:
         scope = dict(ctx.scope) if loop.kind == "for each" else ctx.scope
         end, values = await self._round(ctx.fiber, scope, position)
         self._keep(values)
-        carried = {
-            carry.name.name: await value_of(end, f"next {carry.name.name}", carry.next, lenient=True)
-            for carry in loop.carries
-        }
-        scope.update(carried)
-        ctx.scope.update(carried)
+        carried = [
+            (
+                each.name.name,
+                await value_of(end, f"next {each.name.name}", each.next, lenient=True),
+                steadied(each.next, scope),
+            )
+            for each in loop.carries
+        ]
+        for name, value, steady in carried:
+            give(scope, name, value, steady)
+            give(ctx.scope, name, value, steady)
         if not loop.until:
             return False
         end.scope = scope | {each.name.name: kept for each, kept in zip(loop.collects, self._collected, strict=True)}
@@ -143,23 +157,34 @@ class LoopRunner:
     async def _round(self, fiber: Fiber, scope: dict[str, Any], position: int) -> tuple[StepContext, list[Any]]:
         """Gives the place where the round ends, and what it collects."""
         loop, step = self._loop, self._ctx.step
+        trail = None
         if loop.item:
-            scope[loop.item.name] = self._items[position - 1]
+            item = self._items[position - 1]
+            steady = self._steady_items[position - 1] if self._steady_items else item
+            give(scope, loop.item.name, item, None if steady is item or steady == item else Steady(steady))
+            trail = self._trail.round(steady)
         if loop.numbered:
-            scope[loop.numbered.name] = position
-        inside = self._ctx.branch(fiber, scope, position)
+            # In a REPEAT the number is all that tells the rounds apart.
+            give(scope, loop.numbered.name, position, Steady(STEADY_ROUND) if loop.item else None)
+        inside = self._ctx.branch(fiber, scope, position, trail)
         await self._run_steps(inside, loop.steps)
+        if trail:
+            self._ctx.trail.gather(trail, self._trail)
         assert step
         end, values = inside.at(step), []
         for collect in loop.collects:
             slot = f"collect {collect.name.name}"
             wanted = not collect.condition or await holds(end, f"{slot} if", collect.condition)
-            values.append(await value_of(end, slot, collect.value) if wanted else None)
+            values.append(
+                (await value_of(end, slot, collect.value), steadied(collect.value, scope)) if wanted else (None, None)
+            )
         return end, values
 
     def _keep(self, values: list[Any]) -> None:
-        for kept, value in zip(self._collected, values, strict=True):
+        for kept, others, (value, steady) in zip(self._collected, self._steady_collected, values, strict=True):
             if value is not None:
+                if steady:
+                    others[len(kept)] = steady.value
                 kept.append(value)
 
     def _check_halt(self) -> None:

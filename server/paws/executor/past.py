@@ -1,6 +1,7 @@
 """What the log holds of one step."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 from paws_schemas.addresses import Address
 from paws_schemas.events import EventType, Fold, on
@@ -26,6 +27,10 @@ class PastStep(Fold):
     attempts: dict[int, PastAttempt] = field(default_factory=dict)
     facts: dict[str, Fact] = field(default_factory=dict)
     outcome: Outcome | None = None
+    marks: Outcome = field(default_factory=Outcome)
+    """What its outcome will be known by."""
+    time: float = 0
+    """Of its last event, in a replay."""
 
     def attempt(self, number: int) -> PastAttempt:
         return self.attempts.get(number) or self.attempts.setdefault(number, PastAttempt())
@@ -38,21 +43,30 @@ class PastStep(Fold):
     def lasting_outcome(self) -> Outcome | None:
         """What a later plan should know of it: its result, an output still unchecked or refused, or a doubt."""
         if self.outcome:
-            return self.outcome if "key" in self.outcome else None
+            return self.marks | self.outcome if "key" in self.outcome else None
         if (last := self.unresolved()) and (start := last.start):
             sent = Outcome(key=start["key"], tool=start["tool"], idempotency_key=start["idempotency_key"])
-            return sent | {"doubt": last.doubt or STOPPED_IN_FLIGHT}
-        last = self.attempts[max(self.attempts)] if self.attempts else None
-        if not last or not last.observation or "tool" not in last.observation:
-            return None
-        refused = last.failure and last.failure["kind"] == "validation"
-        return last.observation | (Outcome(refused=True) if refused else Outcome(checks="unchecked"))
+            return self.marks | sent | {"doubt": last.doubt or STOPPED_IN_FLIGHT}
+        # A later attempt that failed does not take back what an earlier one did.
+        for last in reversed(self.attempts.values()):
+            if last.observation and "tool" in last.observation:
+                refused = last.failure and last.failure["kind"] == "validation"
+                return (
+                    self.marks | last.observation | (Outcome(refused=True) if refused else Outcome(checks="unchecked"))
+                )
+        return None
 
     @on(EventType.ACTION_START)
     def _sent(self, _: Address, start: ActionStart) -> None:
         attempt = self.attempt(start["attempt"])
         attempt.sends += 1
         attempt.start, attempt.in_flight, attempt.doubt = start, True, ""
+        if "marks" not in start:
+            self.marks = Outcome(arguments=start["arguments"]) if "arguments" in start else Outcome()
+            return
+        # A later attempt is still the same step, and started from the same files.
+        first = {name: self.marks[name] for name in ("origin", "like", "seen") if name in self.marks}
+        self.marks = start["marks"] | cast(Outcome, first)
 
     @on(EventType.SUB_PLAN_START)
     def _entered(self, _: Address, start: SubPlanStart) -> None:

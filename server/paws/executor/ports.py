@@ -1,6 +1,6 @@
 """All that the executor can reach outside itself. People are reached through the log: a question is an event."""
 
-from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -64,6 +64,9 @@ class Tools(Protocol):
     def entitlement(
         self, extension: str, tool: ToolSpec, access: Access | None, arguments: dict[str, Any]
     ) -> Entitlement: ...
+    def is_local(self, extension: str) -> bool:
+        """Whether it is PAWS's own, costs nothing, and touches only the paths that it is given."""
+
     def footprint(self, extension: str, tool: ToolSpec, arguments: dict[str, Any]) -> Footprint: ...
     async def wait_for_turn(self, extension: str) -> None:
         """For its `callsPerMinute`. `reserve` does this itself."""
@@ -71,7 +74,28 @@ class Tools(Protocol):
     async def reserve(self, extension: str) -> Lease: ...
 
 
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """By each path that was asked about: the files there if it is in the workspace, and otherwise a stamp of it."""
+
+    inside: dict[str, list[FileEntry]] = field(default_factory=dict)
+    outside: dict[str, str] = field(default_factory=dict)
+
+
 class Files(Protocol):
+    """The workspace, and the kept versions of its files. `state/versions.py` says what each of those calls does."""
+
+    async def survey(
+        self, paths: Sequence[str], known: Mapping[str, FileEntry], not_inside: Collection[str]
+    ) -> Survey: ...
+    async def keep(self, entries: Iterable[FileEntry]) -> None: ...
+    async def have(self, entries: Iterable[FileEntry]) -> bool: ...
+    async def fetch(self, entries: Iterable[FileEntry], workspace: str) -> None: ...
+    async def restore(self, entries: Iterable[FileEntry]) -> None: ...
+    async def restore_beside(self, entry: FileEntry, taken: Collection[str]) -> FileEntry: ...
+    async def protect(self, paths: Iterable[str]) -> None: ...
+    async def reset(self, changed: Collection[str], resources: Iterable[FileEntry]) -> list[str]: ...
+    async def share(self) -> None: ...
     async def inspect(self, query: FileQuery) -> Fact: ...
     async def digest(self, paths: Mapping[str, FileEntry | None]) -> list[FileEntry]: ...
 
@@ -109,6 +133,24 @@ class Models(Protocol):
     async def write_plan(self, task: PlanningTask, log: Callable[[Record], None]) -> Proposal: ...
 
 
+@dataclass(frozen=True, slots=True)
+class Member:
+    run_id: str
+    number: int
+    workspace: Path
+    state: str
+    last_seq: int
+
+
+class Relatives(Protocol):
+    """The other runs of this run's family. Only one of the family has the lock at a time."""
+
+    async def lock(self) -> None: ...
+    def unlock(self) -> None: ...
+    async def members(self) -> list[Member]: ...
+    def pages(self, member: Member, after: int) -> AsyncIterator[list[Entry]]: ...
+
+
 class Clock(Protocol):
     def now(self) -> float: ...
     async def sleep_until(self, moment: float) -> None: ...
@@ -132,4 +174,5 @@ class Ports:
     models: Models
     clock: Clock
     daemon: Daemon
+    family: Relatives
     human_approvals: bool = False

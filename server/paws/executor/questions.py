@@ -31,13 +31,14 @@ class Questions(Fold):
     def __init__(self) -> None:
         self.asked = 0
         self.by_slot: dict[str, str] = {}
+        self.step_of: dict[str, Address] = {}
         self.open: dict[str, Address] = {}
 
     @on(EventType.QUESTION)
     def _put(self, address: Address, question: Asked) -> None:
         self.asked += 1
         self.by_slot[question["slot"]] = question["question_id"]
-        self.open[question["question_id"]] = address
+        self.open[question["question_id"]] = self.step_of[question["question_id"]] = address
 
     @on(EventType.ANSWER)
     def _answered(self, _: Address, answer: Answered) -> None:

@@ -20,7 +20,7 @@ def as_received(outcome: Outcome) -> Outcome:
     if raw is None or "value" not in raw:
         return outcome
     raw = raw.copy()
-    return outcome | {"value": raw.pop("value"), "reply": raw}
+    return outcome | Outcome(value=raw.pop("value"), reply=raw)
 
 
 async def read(ctx: StepContext, clause: ReadAs | None, outcome: Outcome) -> Outcome:

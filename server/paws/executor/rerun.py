@@ -1,83 +1,152 @@
-"""What a new run takes over from an earlier one, for `from_run` and `redo`."""
+"""What a new run takes over from the family of an earlier one, for `from_run` and `redo`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from paws.executor.journal import Journal
-from paws.executor.reuse import pick, rebased
+from paws.executor.family import Relative
+from paws.executor.fingerprints import Fingerprint, replaced
+from paws.executor.prior import ARGUMENTS_TIME, took_effect
 from paws_aol.plan import Call, PlanPath, WorkflowPlan, blocks_of, walk
 from paws_schemas.addresses import Address
 from paws_schemas.errors import UsageError
 from paws_schemas.events import Entry, EventType
-from paws_schemas.payloads import FileEntry, Outcome
+from paws_schemas.payloads import Outcome
 
 MOST_LABELS_NAMED = 40
-_HANDED_ON = (
-    "key",
-    "checks",
-    "tool",
-    "value",
-    "reply",
-    "files",
-    "skipped",
-    "refused",
-    "repeatable",
-    "doubt",
-    "idempotency_key",
-)
+FAILED, READS = "failed", "reads"
+
+
+@dataclass(frozen=True, slots=True)
+class Heritage:
+    outcomes: list[tuple[Relative, Outcome]]
+    events: list[Entry]
 
 
 def inherit(
-    journal: Journal,
-    redo: Sequence[str],
-    files_now: Mapping[str, FileEntry],
-    kept_sources: Sequence[str],
-    old_id: str,
-    new_id: str,
-) -> list[Entry]:
-    """The events that hand `journal` on."""
+    source: Relative, others: Sequence[Relative], redo: Sequence[str], deleted: Collection[str], workspace: str
+) -> Heritage:
+    """Effects come from the whole family, and all else from `source` alone. `others` are in the order of their making.
+
+    `deleted` are files that somebody has removed from its workspace, so that they are made again.
+    """
+    journal = source.journal
     members = _members(journal.plan.parse(), "") if journal.plan and redo else {}
-    undone = [
-        address.undoes
-        for address, step in journal.steps.items()
-        if address.undoes and step.outcome and not step.outcome.get("skipped")
+    addresses = [
+        *(address.plain for address in journal.steps),
+        *(Address(each["step"]) for each in journal.prior.outcomes.values()),
     ]
-    addresses = [*(address.plain for address in journal.steps), *journal.prior.outcomes]
-    journal.retire()
-    sub_plans = tuple(f"{address}/" for address in undone)
-    dropped = {*undone, *journal.files.lost, *_named(redo, members, addresses)}
-    dropped |= {address for address in addresses if "/" in address and address.startswith(sub_plans)}
-    altered = {}
-    for path, (entry, maker) in journal.files.made.items():
-        now = files_now.get(path)
-        if now and entry["sha256"] and now["sha256"] != entry["sha256"] and maker:
-            if now["sha256"] is None:
-                dropped.add(maker)
-            else:
-                altered[path] = now
-
-    def events() -> Iterator[Entry]:
-        for source in kept_sources:
-            yield EventType.RESOURCE_TAKEN(journal.files.resources[source]).entry()
-        for address, earlier in journal.prior.outcomes.items():
-            if address not in dropped and not address.undoes:
-                yield EventType.INHERITED(_handed_on(earlier.outcome, altered)).entry(address)
-        for address, times in journal.prior.times.items():
-            if address not in dropped:
-                yield EventType.INHERITED({"times": times}).entry(address)
-        for path, (_, maker) in journal.files.made.items():
-            if path in files_now and files_now[path]["sha256"]:
-                yield EventType.FILES_NOTED({"files": [files_now[path]]}).entry(maker)
-
-    return [event._replace(payload=rebased(event.payload, old_id, new_id)) for event in events()]
+    named = _named([each for each in redo if each not in (FAILED, READS)], members, addresses)
+    times = _times(source)
+    gone = journal.prior.gone.union(*(each.undone() for each in (source, *others)))
+    kept = source.retire()
+    pool = {origin: (source, each) for origin, each in journal.prior.outcomes.items() if _is_wanted(each, source, kept)}
+    for relative in others:
+        relative.retire()
+        for origin, outcome in relative.journal.prior.outcomes.items():
+            _, known = pool.get(origin, (None, None))
+            if known and "arguments" in outcome:
+                known.setdefault("arguments", outcome["arguments"])
+            elif _is_for_the_family(outcome) and (not known or ("doubt" in known and "doubt" not in outcome)):
+                pool[origin] = (relative, outcome)
+    gone |= _redone(pool, kept, named, source, FAILED in redo)
+    stale = _overtaken(sorted([source, *others], key=lambda each: each.number), pool)
+    outcomes = [
+        (relative, relative.handed_on(outcome, workspace))
+        for origin, (relative, outcome) in pool.items()
+        if origin not in gone and origin not in stale and not _made_again(outcome, relative, source, deleted)
+    ]
+    events = [EventType.INHERITED({"origin": origin, "gone": True}).entry() for origin in sorted(gone)]
+    events += [EventType.INHERITED(outcome).entry(outcome["step"]) for _, outcome in outcomes]
+    return Heritage(outcomes, [*events, *times])
 
 
-def _handed_on(outcome: Outcome, altered: Mapping[str, FileEntry]) -> Outcome:
-    """A file that somebody has edited is kept as it is now, and faces its step's checks again."""
-    payload = pick(outcome, _HANDED_ON)
-    if any(entry["path"] in altered for entry in payload.get("files", ())):
-        payload["files"] = [altered.get(entry["path"], entry) for entry in payload["files"]]
-        payload["checks"], payload["edited"] = "unchecked", True
-    return payload
+def undo_duties(source: Relative, workspace: str) -> Iterator[Entry]:
+    for address, call, origin in source.journal.undos.due:
+        duty = Outcome(origin=origin, undo=replaced(call, source.workspace, workspace))
+        yield EventType.UNDO_INHERITED(duty).entry(address)
+
+
+def _times(source: Relative) -> list[Entry]:
+    """A run that makes a dry run real sees the times that it saw, so that it sends exactly what was listed."""
+    if not source.journal.dry.active:
+        return []
+    return [
+        EventType.INHERITED({"times": times}).entry(address.plain)
+        for address, step in source.journal.steps.items()
+        if (times := {slot: fact for slot, fact in step.facts.items() if slot.endswith(ARGUMENTS_TIME[-4:])})
+    ]
+
+
+def _is_for_the_family(outcome: Outcome) -> bool:
+    """Format 1 logged no nature, so any call of its may be an effect."""
+    if "nature" not in outcome:
+        return "tool" in outcome
+    return took_effect(outcome) or (outcome["nature"] == "repeatable" and "skipped" not in outcome)
+
+
+def _is_wanted(outcome: Outcome, source: Relative, kept: Collection[str]) -> bool:
+    """What a finished plan had no use for is left behind. Local work in doubt is simply done again."""
+    if "doubt" in outcome and outcome.get("nature") in ("local", "read"):
+        return False
+    return outcome["origin"] in kept or not source.finished or _is_for_the_family(outcome)
+
+
+def _made_again(outcome: Outcome, relative: Relative, source: Relative, deleted: Collection[str]) -> bool:
+    made = source.journal.files.made
+    removed = any(
+        each["path"] in deleted and each["sha256"] == made[each["path"]][0]["sha256"]
+        for each in outcome.get("files", ())
+    )
+    return removed and not took_effect(outcome)
+
+
+def _redone(
+    pool: Mapping[str, tuple[Relative, Outcome]],
+    kept: Collection[str],
+    named: Collection[str],
+    source: Relative,
+    failed: bool,
+) -> set[str]:
+    """The outcomes of the named steps, and the family's other outcomes of those same calls."""
+    own = [outcome for relative, outcome in pool.values() if relative is source]
+    reached = {outcome["step"] for outcome in own if outcome["origin"] in kept}
+    chosen = [
+        outcome
+        for outcome in own
+        if (
+            outcome["step"] in named
+            and (outcome["origin"] in kept or outcome["step"] not in reached)
+            and "doubt" not in outcome
+        )
+        or (failed and "skipped" in outcome and outcome.get("acted") != "maybe")
+    ]
+    calls = {
+        outcome.get("like") or Fingerprint(outcome["key"]).by_path for outcome in chosen if outcome["step"] in named
+    }
+    spare = (
+        origin
+        for origin, (_, outcome) in pool.items()
+        if origin not in kept
+        and (outcome.get("like") or Fingerprint(outcome["key"]).by_path) in calls
+        and "doubt" not in outcome
+    )
+    return {outcome["origin"] for outcome in chosen}.union(spare)
+
+
+def _overtaken(family: Sequence[Relative], pool: Mapping[str, tuple[Relative, Outcome]]) -> set[str]:
+    """Repeatable effects that a later run did without when it called the same tool. It may have overwritten them."""
+    standing: dict[str, set[str]] = {}
+    for relative in family:
+        used = [each for each in relative.latest if each.get("nature") == "repeatable" and "tool" in each]
+        for tool in {each["tool"] for each in used if "inherited" not in each}:
+            standing[tool] = set()
+        for each in used:
+            standing.setdefault(each["tool"], set()).add(each["origin"])
+    return {
+        origin
+        for origin, (_, outcome) in pool.items()
+        if outcome.get("nature") == "repeatable" and origin not in standing.get(outcome.get("tool", ""), {origin})
+    }
 
 
 def _members(plan: WorkflowPlan, prefix: str) -> dict[str, list[str]]:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
+from paws.executor.fingerprints import hash_of
 from paws.executor.questions import QuestionSpec
-from paws.executor.reuse import hash_of, texts_in
 from paws.executor.revising import revise
 from paws.executor.run import Frame
 from paws.executor.scheduler import Halt
@@ -18,6 +18,7 @@ from paws_schemas.payloads import Resource
 from paws_schemas.replies import Decision
 
 MOST_FILES_NAMED = 20
+_RESETTING = "resetting"
 
 
 async def take_resources(ctx: StepContext) -> None:
@@ -70,7 +71,9 @@ def scope_for(frame: Frame, given: Mapping[str, Any]) -> dict[str, Any]:
 async def check_files(ctx: StepContext) -> None:
     """Ask before going on with a file that is not what the log says it was."""
     run, journal = ctx.run, ctx.run.journal
-    busy = _in_use(ctx)
+    if journal.files.needs_reset and ctx.recall(_RESETTING):
+        return
+    busy = journal.files_in_use()
     expected = {
         path: entry
         for path, (entry, _) in journal.files.made.items()
@@ -99,8 +102,14 @@ async def check_files(ctx: StepContext) -> None:
     ctx.log(EventType.FILES_NOTED({"files": changed}))
 
 
-def _in_use(ctx: StepContext) -> set[str]:
-    """Files that a step which has not finished was given, and so may have changed."""
-    steps = ctx.run.journal.steps.values()
-    starts = (attempt.start for step in steps for attempt in step.attempts.values() if attempt.start)
-    return {ctx.run.files.relative(text) for start in starts for _, text in texts_in(start.get("arguments"))}
+async def reset_files(ctx: StepContext) -> None:
+    """A revised plan starts from the files that the run started with. Each step that it reuses brings its own back."""
+    files = ctx.run.journal.files
+    if files.needs_reset:
+        # After a crash in the middle, the files that are gone must not be asked about.
+        ctx.once(_RESETTING, True)
+        await ctx.run.flush()
+        resources = [each["files"][0] for each in files.resources.values()]
+        lost = await ctx.run.ports.files.reset(files.changed_by_steps(), resources)
+        ctx.log(EventType.FILES_RESET({"files": [each for each in resources if each["path"] in lost]}))
+        await ctx.run.flush()

@@ -1,203 +1,386 @@
-"""When a step that finished under an earlier plan, or in an earlier run, stands for a step of this one."""
+"""When a call that finished under an earlier plan, or in another run of the family, stands for a call of this one.
 
-import hashlib
-import json
-import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+A call is known by its tool and arguments, wherever it stands. What else must hold depends on its nature:
+
+- `local` work and a `read` are reused if what they were given is unchanged, and are otherwise simply done again.
+- An `effect` is never made again in silence. If it cannot be reused as it is, the run asks.
+- A `repeatable` effect is reused where it can be, and otherwise sent again, which is safe.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, count
 from typing import Any, cast
 
-from paws.executor.past import PastStep
-from paws_schemas.addresses import Address
-from paws_schemas.events import EventType, Fold, on
-from paws_schemas.payloads import Fact, FileEntry, Outcome
+from paws.executor.call_files import CallFiles
+from paws.executor.fingerprints import Fingerprint, hash_of, replaced, short_hash, texts_in
+from paws.executor.outcomes import Final, Output
+from paws.executor.prior import ARGUMENTS_TIME, UNRECORDED, took_effect
+from paws.executor.questions import QuestionSpec
+from paws.executor.reading import as_received
+from paws.executor.revising import replan_as_told
+from paws.executor.step_context import StepContext
+from paws.executor.trail import ReusedApproval
+from paws.executor.volatile import names_in, steadied
+from paws_aol.expressions import Pair
+from paws_aol.plan import ToolName
+from paws_schemas.catalog import ToolSpec
+from paws_schemas.errors import PawsError
+from paws_schemas.events import EventType
+from paws_schemas.payloads import Json, Nature, Outcome
 
-LONGEST_PATH = 1024
-TIME_SUFFIX = "|now"
-# A step that is reused must see the time that it saw before, or its arguments would always differ.
-_KEPT_TIMES = tuple(f"{slot}{TIME_SUFFIX}" for slot in ("value:1", "arguments:1", "question:1"))
-
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
-
-
-def short_hash(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=10).hexdigest()
-
-
-def hash_of(value: Any) -> str:
-    return short_hash(_canonical(value))
-
-
-def rebased(value: Any, old: str, new: str) -> Any:
-    if isinstance(value, str):
-        return value.replace(old, new)
-    if isinstance(value, list):
-        return [rebased(item, old, new) for item in value]
-    if isinstance(value, dict):
-        return {key: rebased(item, old, new) for key, item in value.items()}
-    return value
+ONLY_THIS_ONE = "once"
+_CARRIED_OVER = (
+    *("origin", "run", "made", "inherited", "tool", "value", "reply", "checks", "repeatable"),
+    *("skipped", "acted", "files", "edited", "stamps", "wrote"),
+)
 
 
-def pick(outcome: Outcome, names: Iterable[str]) -> Outcome:
-    return cast(Outcome, {name: value for name, value in outcome.items() if name in names})
+class Reuse:
+    """Decides for one attempt whether it is made, and records what a later run must know to decide the same."""
 
+    def __init__(
+        self,
+        ctx: StepContext,
+        number: int,
+        tool: ToolName,
+        arguments: Json,
+        written: Sequence[Pair] = (),
+        safe: bool = False,
+    ) -> None:
+        self._ctx, self._run, self._prior = ctx, ctx.run, ctx.run.journal.prior
+        self._number, self._tool, self._arguments, self._written, self._safe = number, tool, arguments, written, safe
+        self._local = self._run.ports.tools.is_local(tool.extension)
+        self.key = self._run.files.key(str(tool), arguments)
+        self.files = CallFiles(ctx, tool, arguments, local=self._local)
+        self.doubt: Outcome | None = None
+        """An earlier sending of this call, whose outcome nobody knows."""
+        self.marks = Outcome()
+        self.has_turn = False
+        self._steady = {pair.name: found.value for pair in written if (found := steadied(pair.value, ctx.scope))}
+        known = self._run.files
+        if self._steady or (known.likes and not known.likes.keys().isdisjoint(known.named_in(arguments))):
+            self.marks["like"] = known.like(str(tool), arguments | self._steady)
 
-def texts_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
-    """Each text that is short enough to be a path, with the name of its field."""
-    if isinstance(value, str):
-        if len(value) <= LONGEST_PATH:
-            yield key, value
-    elif isinstance(value, list):
-        for item in value:
-            yield from texts_in(item)
-    elif isinstance(value, dict):
-        for name, item in value.items():
-            yield from texts_in(item, name)
+    async def find(self) -> Output | Final | None:
+        """None means that the call is to be made."""
+        if not self._prior.outcomes or self._run.undoing:
+            return None
+        while True:
+            marks = [self.key.by_path, self.key.by_content, *self._as_at_the_earlier_time()]
+            if not (first := next(self._prior.find(self._ctx.address, *marks), None)):
+                break
+            if not (nature := first.get("nature") or await self._described_nature()):
+                return None
+            if self._number > 1 and nature != "effect":
+                return None
+            # A sibling may have undone it, or cleared up the doubt.
+            if ("undo" in first or "doubt" in first) and await self._take_turn():
+                continue
+            await self._look(nature)
+            if not (found := self._same(marks, nature)):
+                if nature == "effect" and (unsure := self._same_but_for_files(marks)):
+                    return await self._ask(unsure, "with these arguments, when its files were different")
+                break
+            self._prior.use(found["origin"])
+            if "doubt" in found:
+                self.doubt = found
+                return None
+            if nature == "effect" and self._moved_with_the_run_id(found):
+                return await self._ask(found, "with arguments that differ only by the run's id")
+            if reused := await self._take(found):
+                return reused
+            if nature == "effect":
+                return await self._ask(found, "with these arguments, but what it gave is no longer at hand")
+        return await self._find_a_near_repeat()
 
+    async def clear(self, tool: ToolSpec) -> Output | Final | None:
+        """Just before a sending. Gives the result of a sibling that has made the call meanwhile."""
+        nature = self._nature(tool)
+        while nature == "effect" and not self._run.undoing:
+            if await self._take_turn() and (found := await self.find()):
+                return found
+            if self.doubt:
+                return None
+            await self.renew_approvals(tool)
+            if self.has_turn or not self._run.family.matters:
+                break
+        await self._look(nature)
+        if not tool.read_only:
+            await self.files.protect(nature)
+        run_id, revision = self._run.ports.log.run_id, self._run.journal.revision
+        self.marks.setdefault("origin", short_hash(f"{run_id}|{revision}|{self._ctx.address}"))
+        if nature == "effect" and self._ctx.trail.items:
+            self.marks["item"] = item_of(self._ctx)
+        return None
 
-class Fingerprint(str):
-    """Stands for a tool and its arguments. Where they name files, it is two hashes joined by a dot."""
+    async def renew_approvals(self, tool: ToolSpec) -> None:
+        """A yes covers what followed it then, and not this call."""
+        approvals = self._ctx.trail.approvals
+        for approval in list(approvals.values()) if approvals and self._nature(tool) == "effect" else ():
+            if not approval.renewed:
+                await self.end_turn()
+                await self._ask_again(approval)
+                approval.renewed = True
 
-    __slots__ = ()
+    async def _ask_again(self, approval: ReusedApproval) -> None:
+        asked, slot = approval.asked, f"again|{approval.address}|{approval.others}"
+        more = f", with {approval.others} more of its rounds," if approval.others else ""
+        message = f"{asked['message']}\nThis was approved earlier{more} but a new call to {self._tool} now follows it."
+        details = asked["details"] | {"new_call": self._details()}
+        question = QuestionSpec("approval", message, ("approve", "replan", "reject"), details, by_plan=True)
+        answer = await replace(self._ctx, address=approval.address).ask(slot, question, shared=True)
+        if answer["decision"] == "replan":
+            await replan_as_told(
+                self._ctx, "again", f'"{asked["message"]}" was asked, and a change was asked for.', answer
+            )
 
-    @property
-    def by_content(self) -> str:
-        return self.partition(".")[0]
+    def take_doubt(self) -> Outcome | None:
+        doubt, self.doubt = self.doubt, None
+        if doubt:
+            self.marks |= {"origin": doubt["origin"], "nature": doubt.get("nature", "effect")}
+        return doubt
 
-    @property
-    def by_path(self) -> str:
-        return self.rpartition(".")[2]
+    async def end_turn(self) -> None:
+        if self.has_turn:
+            self.has_turn = False
+            await self._run.family.end_turn()
 
+    async def _take_turn(self) -> bool:
+        """True if it has only now caught up with the family."""
+        if self.has_turn or not self._run.family.matters:
+            return False
+        await self._run.family.take_turn(self._ctx.frame.halted)
+        self.has_turn = True
+        return True
 
-@dataclass(slots=True)
-class PriorOutcome:
-    """What became of a step under an earlier plan or run. `outcome` is the payload of the event that told it."""
+    def _nature(self, tool: ToolSpec) -> Nature:
+        if self._local and (
+            tool.read_only or self._run.ports.tools.footprint(self._tool.extension, tool, self._arguments) != "effect"
+        ):
+            return "local"
+        return "read" if tool.read_only else "repeatable" if tool.repeatable or self._safe else "effect"
 
-    outcome: Outcome
-    inherited: bool = False
-    reused: bool = False
+    async def _described_nature(self) -> Nature | None:
+        try:
+            return self._nature(
+                await self._run.abortable(self._run.ports.tools.describe(self._tool), self._ctx.frame.halted)
+            )
+        except PawsError:
+            return None  # the sending reports it
 
-    @property
-    def took_effect(self) -> bool:
-        """Whether a tool was called there and this run has built on it, or nobody knows what came of it."""
-        ours = not self.inherited or "reused" in self.outcome or "doubt" in self.outcome
-        return ours and "tool" in self.outcome and "refused" not in self.outcome
+    async def _look(self, nature: Nature) -> None:
+        await self.files.look()
+        seen = self.files.seen()
+        if nature == "read" and (effects := self._ctx.trail.effects.get(self._tool.extension)):
+            seen.append(effects)
+        if nature in ("local", "read") and "like" in self.marks and self._holds_the_run_id():
+            seen.append(self._run.ports.log.run_id)
+        self.marks["nature"] = nature
+        self.marks.pop("seen", None)
+        if seen:
+            self.marks["seen"] = hash_of(seen)
 
+    def _as_at_the_earlier_time(self) -> Sequence[str]:
+        """At its own place a call is the same call, though the time that it is stamped with has moved on."""
+        now, here = self._ctx.recall(ARGUMENTS_TIME), self._prior.at(self._ctx.address)
+        if not now or not here or "at" not in here or (here.get("nature") in ("local", "read") and "inherited" in here):
+            return ()
+        key = self._run.files.key(str(self._tool), replaced(self._arguments, now["value"], here["at"]))
+        return (key.by_path, key.by_content) if key.by_content == Fingerprint(here["key"]).by_content else ()
 
-class PriorWork(Fold):
-    """What steps gave, and the times that they saw, under earlier plans and in the run that this one came from."""
-
-    def __init__(self) -> None:
-        self.outcomes: dict[Address, PriorOutcome] = {}
-        self.effects: dict[str, list[Address]] = {}
-        self.times: dict[Address, dict[str, Fact]] = {}
-
-    def keep(self, address: Address, step: PastStep) -> None:
-        if (outcome := step.lasting_outcome()) and not ("unsent" in outcome or "provisional" in outcome):
-            self.outcomes[address] = PriorOutcome(outcome, inherited=bool(outcome.get("inherited")))
-        times = {slot: fact for slot, fact in step.facts.items() if slot in _KEPT_TIMES}
-        if times and (outcome or not step.attempts):
-            self.times[address] = times
-
-    def forget(self, addresses: set[Address]) -> None:
-        self.outcomes = {address: each for address, each in self.outcomes.items() if address not in addresses}
-        self.effects = {}
-        for address in self.outcomes:
-            self._index(address)
-
-    @on(EventType.INHERITED)
-    def _inherited(self, address: Address, outcome: Outcome) -> None:
-        if "times" in outcome:
-            self.times[address] = outcome["times"]
+    def _same(self, marks: Sequence[str], nature: Nature) -> Outcome | None:
+        """A real outcome goes before a skip."""
+        find, address, skip = self._prior.find, self._ctx.address, None
+        if nature == "read" and "reads" in self._run.journal.zero.get("redo", ()):
+            unwanted = "inherited"
         else:
-            self.outcomes[address] = PriorOutcome(outcome, inherited=True)
-            self._index(address)
+            unwanted = "" if nature == "effect" else "refused"
+        for prior in chain(
+            find(address, *marks, seen=self.marks.get("seen", "")), find(address, *marks, seen=UNRECORDED)
+        ):
+            if unwanted not in prior and self._stands_for_it(prior, marks, nature):
+                if not prior.get("skipped"):
+                    return prior
+                skip = skip or prior
+        return skip
 
-    def _index(self, address: Address) -> None:
-        if (prior := self.outcomes[address]).took_effect:
-            self.effects.setdefault(Fingerprint(prior.outcome["key"]).by_content, []).append(address)
+    def _stands_for_it(self, prior: Outcome, marks: Sequence[str], nature: Nature) -> bool:
+        known, keys = self._run.files, [Fingerprint(prior[name]) for name in ("key", "sent") if name in prior]
+        if self._number > 1 and ("refused" in prior or "skipped" in prior):
+            return False
+        if "nature" not in prior:
+            compared = {
+                path for path in known.compared_in(self._arguments) if not known.known[path]["path"].endswith("/")
+            }
+            unseen = self.files.given - compared or any(self.files.before.outside.values())
+            return keys[0].by_content in marks and not (unseen and nature in ("local", "read"))
+        if not any(key.by_path in marks for key in keys):
+            # Equal files under other names will do only if tools chose those names, and the reply does not tell them.
+            made = {entry["path"] for entry in prior.get("files", ()) if "auto" in entry}
+            told = {*known.made_in(prior.get("value")), *(entry["path"] for entry in prior.get("files", ()))}
+            renamable = all("auto" in known.known[path] for path in known.compared_in(self._arguments))
+            if not renamable or (nature != "effect" and told - made):
+                return False
+        return self.files.outside_is_as(prior, nature)
 
+    def _same_but_for_files(self, marks: Sequence[str]) -> Outcome | None:
+        """Another attachment makes another call. A file that the call itself writes to, or a folder, may not."""
+        if self.files.appends_to_a_rewritten_file:
+            return None
+        given = self.files.given
+        for prior in self._prior.find(self._ctx.address, *marks[::2]):
+            if "nature" not in prior:
+                unclear = "." not in self.key or "." not in prior["key"]
+            else:
+                unclear = prior.get("seen") == self.marks.get("seen") or not (given and "seen" in prior)
+            written = any(entry["path"] in given for entry in prior.get("files", ()))
+            if "skipped" not in prior and (unclear or written or any(path.endswith("/") for path in given)):
+                return prior
+        return None
 
-class KnownFiles:
-    """The workspace's files as the plan has seen them so far, so that arguments can be compared by content."""
+    def _holds_the_run_id(self) -> bool:
+        run_id, prefix = self._run.ports.log.run_id, self._run.files.prefix[:-1]
+        texts = texts_in(self._arguments, longest=float("inf"))
+        return any(run_id in text.removeprefix(prefix) for _, text in texts)
 
-    def __init__(self, workspace: Path, run_id: str) -> None:
-        self._prefix = f"{workspace}{os.sep}"
-        self._symbols = ((_canonical(str(workspace))[1:-1], "\0workspace"), (run_id, "\0run_id"))
-        self.known: dict[str, FileEntry] = {}
-        self._resources: set[str] = set()
-        self._remade: set[str] = set()
+    def _moved_with_the_run_id(self, prior: Outcome) -> bool:
+        moved = "inherited" in prior and "skipped" not in prior and prior["step"] != self._ctx.address.plain
+        return moved and any("run_id" in names_in(pair) for pair in self._written)
 
-    def learn(self, files: Iterable[FileEntry], *, reused: bool = False, resource: bool = False) -> None:
-        for entry in files:
-            path = entry["path"].rstrip("/")
-            self.known[path] = entry
-            if resource:
-                self._resources.add(path)
-            if not reused:
-                self._remade.add(path)
+    async def _find_a_near_repeat(self) -> Output | Final | None:
+        address, like = self._ctx.address, self.marks.get("like")
+        why = "with arguments that differ only by the time, the run's id or the round's number"
+        if like and not self._safe:
+            for prior in self._prior.find(address, like):
+                if took_effect(prior):
+                    return await self._ask(prior, why)
+            old = (each for each in self._prior.find(address, str(self._tool)) if self._differs_only_in_digits(each))
+            if (
+                self._prior.knows(str(self._tool))
+                and await self._described_nature() == "effect"
+                and (first := next(old, None))
+            ):
+                return await self._ask(first, why)
+        here = self._prior.at(address)
+        if (
+            here
+            and here.get("tool") == str(self._tool)
+            and ("doubt" in here or "inherited" not in here or "reused" in here)
+            and here.get("nature", "effect") == "effect"
+            and ("refused" not in here and self._number == 1 and not self.marks.get("origin"))
+            and here.get("item", item_of(self._ctx)) == item_of(self._ctx)
+            and await self._described_nature() == "effect"
+        ):
+            return await self._ask_about_a_change(here)
+        return None
 
-    def is_folder(self, path: str) -> bool:
-        return path in self.known and self.known[path]["path"].endswith("/")
+    def _differs_only_in_digits(self, prior: Outcome) -> bool:
+        """For a call of format 1, which logged its arguments but not which of them change by themselves."""
 
-    def relative(self, text: str) -> str:
-        """The key that `text` would have among the known files. A path outside the workspace stays absolute."""
-        return text.replace("/", os.sep).removeprefix(self._prefix).replace(os.sep, "/")
+        def steady(arguments: Json) -> Json:
+            return {
+                name: re.sub(r"run-[\da-f-]+|\d+", "", str(value)) if name in self._steady else str(value)
+                for name, value in arguments.items()
+            }
 
-    def made_in(self, value: Any) -> list[str]:
-        """The workspace files that an output may be naming."""
-        return [
-            self.relative(text)
-            for key, text in texts_in(value)
-            if text.startswith(self._prefix) or (key == "path" and text and not os.path.isabs(text))
-        ]
+        return steady(prior["arguments"]) == steady(self._arguments)
 
-    def named_in(self, value: Any) -> list[str]:
-        if not self.known:
-            return []
-        return [path for _, text in texts_in(value) if (path := self.relative(text)) in self.known]
+    async def _take(self, prior: Outcome, *, whatever_is_left: bool = False) -> Output | None:
+        """None if its value or its files are lost."""
+        ctx, port = self._ctx, self._run.ports.files
+        payload = self._run.journal.files.with_edits(_carried_over(prior))
+        entries = payload.get("files", [])
+        if "value" not in payload or (entries and not await port.have(entries)):
+            if not whatever_is_left:
+                return None
+            payload, entries = payload | {"value": payload.get("value"), "files": []}, []
+        known, named = self._run.files, set(self.files.paths)
+        for position, entry in enumerate(entries):
+            if "auto" in entry or ("nature" not in prior and entry["sha256"] and entry["path"] not in named):
+                placed = await port.restore_beside(entry, known.known)
+                payload["files"] = entries = [*entries[:position], placed, *entries[position + 1 :]]
+                for name in ("value", "reply") if placed["path"] != entry["path"] else ():
+                    if name in payload:
+                        payload[name] = known.renamed(payload[name], entry["path"], placed["path"])
+        marks = self.marks | {"attempt": self._number, "reused": True}
+        output = Output(marks | payload, payload.get("repeatable", False))
+        if "refused" in prior:
+            output.payload["checks"] = "unchecked"
+        if any("auto" not in entry for entry in entries):
+            # Logged first, or after a crash the file would seem to have been changed by somebody.
+            ctx.log(EventType.OBSERVATION(output.payload | {"key": self.key}))
+            await self._run.flush()
+        return output
 
-    def key(self, action: str, arguments: dict[str, Any]) -> Fingerprint:
-        by_path = self._hash(action, arguments)
-        if not self.named_in(arguments):
-            return Fingerprint(by_path)
-        return Fingerprint(f"{self._hash(action, self._by_content(arguments))}.{by_path}")
-
-    def matches(self, key: Fingerprint, prior: Outcome, arguments: dict[str, Any]) -> bool:
-        prior_key = Fingerprint(prior["key"])
-        # Parallel steps that change one file may meet it in another order this time. If none of them has really
-        # run again, the file is what it was.
-        return key.by_content == prior_key.by_content or (
-            key.by_path == prior_key.by_path and self._remade.isdisjoint(self._compared_in(arguments))
+    async def _ask(self, prior: Outcome, how: str) -> Output | Final | None:
+        """One answer stands for all the rounds of the step, unless it says otherwise."""
+        ctx, questions = self._ctx, self._run.journal.questions
+        self._prior.use(prior["origin"])
+        await self.end_turn()
+        has = "may have" if "doubt" in prior else "has"
+        message = (
+            f"{ctx.title}: {_maker(prior)} {has} already called {self._tool} {how}. "
+            "`skip` goes on with what it gave then, and `approve` calls it again."
         )
+        if "[" in ctx.address:
+            message += f' That holds for each such round of this step, unless the value is "{ONLY_THIS_ONE}".'
+        details = self._details() | {"code": "repeats_effect", "earlier": _about(prior)}
+        question = QuestionSpec("approval", message, ("skip", "approve", "reject"), details, by_plan=True)
+        for number in count(1):
+            slot = f"repeat|{ctx.address.plain.label}|{number}"
+            answer = await ctx.ask(slot, question, shared=True)
+            if answer.get("value") != ONLY_THIS_ONE or questions.step_of[questions.by_slot[slot]] == ctx.address:
+                break
+        if answer["decision"] == "approve":
+            return None
+        self.marks["nature"] = "effect"
+        if "doubt" in prior:
+            return Final(self.marks | {"origin": prior["origin"], "skipped": True, "acted": "maybe", "value": None})
+        return await self._take(prior, whatever_is_left=True)
 
-    def _hash(self, action: str, arguments: Any) -> str:
-        text = _canonical([action, arguments])
-        for spelled, symbol in self._symbols:
-            text = text.replace(spelled, symbol)
-        return short_hash(text)
+    async def _ask_about_a_change(self, prior: Outcome) -> Final | None:
+        await self.end_turn()
+        when = "Before the plan was revised" if "inherited" not in prior or "reused" in prior else f"In {prior['run']}"
+        did = "may have called" if "doubt" in prior else "already called"
+        message = f"{self._ctx.title}: call {self._tool} with these arguments? {when}, this step {did} it with others."
+        question = QuestionSpec("approval", message, ("approve", "skip", "reject"), self._details(), by_plan=True)
+        skip = (await self._ctx.ask("revised", question))["decision"] == "skip"
+        return Final({"skipped": True, "value": None}) if skip else None
 
-    def _entry(self, text: str, key: str) -> FileEntry | None:
-        """A bare relative name counts only for a resource: elsewhere it usually says where to write."""
-        path = self.relative(text)
-        counts = key == "path" or path in self._resources or len(path) != len(text)
-        return self.known.get(path) if counts else None
+    def _details(self) -> Json:
+        return {"line": self._ctx.line, "attempt": self._number, "tool": str(self._tool), "arguments": self._arguments}
 
-    def _compared_in(self, arguments: dict[str, Any]) -> list[str]:
-        texts = (pair for value in arguments.values() for pair in texts_in(value))
-        return [self.relative(text) for key, text in texts if self._entry(text, key)]
 
-    def _by_content(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        return {name: self._content(value) for name, value in arguments.items()}
+def item_of(ctx: StepContext) -> str:
+    return ctx.run.files.key("item", {"items": list(ctx.trail.items)}).by_content
 
-    def _content(self, value: Any, key: str = "") -> Any:
-        if isinstance(value, str):
-            entry = self._entry(value, key)
-            return {"\0file": entry["sha256"]} if entry else value
-        if isinstance(value, list):
-            return [self._content(item) for item in value]
-        if isinstance(value, dict):
-            is_file = isinstance(value.get("path"), str) and self._entry(value["path"], "path")
-            return {name: self._content(item, name) for name, item in value.items() if not (is_file and name == "name")}
-        return value
+
+def find_answer(ctx: StepContext, action: str, arguments: dict[str, Any], *, for_any_item: bool = False) -> Outcome:
+    """For a step that asks or waits: the marks of its outcome, with `reused` and any value if it was done before."""
+    run, key = ctx.run, ctx.run.files.key(action, arguments)
+    marks = Outcome(key=key, origin=short_hash(f"{run.ports.log.run_id}|{run.journal.revision}|{ctx.address}"))
+    if ctx.trail.items:
+        marks["item"] = item_of(ctx)
+    for prior in run.journal.prior.find(ctx.address, key.by_content):
+        # The same words may have been put about another item. Format 1 tells that only by the address.
+        same = prior.get("item", "") == marks.get("item", "") or (
+            " " in prior["origin"] and prior["step"] == ctx.address.plain
+        )
+        if Fingerprint(prior["key"]).by_content == key.by_content and "lost" not in prior and (same or for_any_item):
+            run.journal.prior.use(prior["origin"])
+            return marks | _carried_over(as_received(prior)) | {"reused": True}
+    return marks
+
+
+def _carried_over(prior: Outcome) -> Outcome:
+    return cast(Outcome, {name: value for name, value in prior.items() if name in _CARRIED_OVER})
+
+
+def _maker(prior: Outcome) -> str:
+    return f"step {prior['step']}" + (f" of {prior['run']}" if "inherited" in prior and "run" in prior else "")
+
+
+def _about(prior: Outcome) -> Json:
+    return {"run_id": prior.get("run"), "step": prior["step"], "output": prior.get("value")}

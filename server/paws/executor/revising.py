@@ -48,7 +48,12 @@ async def replan_as_told(ctx: StepContext, slot: str, failure: str, answer: Answ
 
 def revise(ctx: StepContext, plan: StoredPlan, title: str | None, remake: list[str]) -> NoReturn:
     ctx.frame.check_halt()
-    ctx.run.revision = {"plan": plan.dump(), "title": title or ctx.run.journal.zero["title"], "remake": remake}
+    ctx.run.revision = {
+        "plan": plan.dump(),
+        "title": title or ctx.run.journal.zero["title"],
+        "remake": remake,
+        "reset": True,
+    }
     ctx.run.interrupt()
     raise Halt
 

@@ -6,11 +6,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from paws.executor.family import Family
+from paws.executor.fingerprints import KnownFiles
 from paws.executor.guards import GUARDED_FROM_LANGUAGE, Guards
 from paws.executor.journal import Journal
 from paws.executor.ports import Ports
 from paws.executor.questions import Inbox
-from paws.executor.reuse import KnownFiles
 from paws.executor.scheduler import Fiber, Halt, Scheduler
 from paws.validator.validator import Finished
 from paws_aol.plan import WorkflowPlan
@@ -31,6 +32,9 @@ class Run:
 
     files: KnownFiles
     finished: dict[str, Finished]
+    rewritten: set[str]
+    """Files outside the workspace that this plan has written anew."""
+    warned: dict[str, set[str]]
     guards: Guards | None
     """None in a run that began before there were any."""
 
@@ -38,6 +42,7 @@ class Run:
         self.ports = ports
         self.inbox = Inbox()
         self.journal = Journal(str(ports.log.workspace), self.inbox)
+        self.family = Family(self)
         self.scheduler = Scheduler(self._on_idle)
         self.fiber = Fiber(self.scheduler)
         self.fault: StoreError | None = None
@@ -67,7 +72,10 @@ class Run:
             for event in page:
                 self.journal.replay(event)
         self.guards = Guards() if self.journal.zero["language"] >= GUARDED_FROM_LANGUAGE else None
-        self.files = KnownFiles(log.workspace, log.run_id)
+        self.files = KnownFiles(log.workspace, log.run_id, self.journal.prior.runs)
+        self.rewritten, self.warned = set(), {}
+        if self.journal.has_moved:
+            self.log(EventType.WORKSPACE_MOVED({"workspace": str(log.workspace)}))
         self.finished, self.revision, self.left = {}, None, 0
         self._clock_zero = self.ports.clock.now() - self.journal.spending.seconds
 

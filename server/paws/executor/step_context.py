@@ -5,11 +5,13 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal, NoReturn, TypeVar, cast
 
+from paws.executor.fingerprints import hash_of
 from paws.executor.past import PastStep
+from paws.executor.prior import TIME_SUFFIX, origin_of
 from paws.executor.questions import QuestionSpec
-from paws.executor.reuse import TIME_SUFFIX, hash_of
 from paws.executor.run import THE_RUN, Frame, Run
 from paws.executor.scheduler import Fiber, Halt
+from paws.executor.trail import ReusedApproval, Trail
 from paws.executor.unknown import UnknownValue
 from paws.validator.validator import Finished
 from paws_aol.environment import FactsNeeded
@@ -35,6 +37,7 @@ class StepContext:
     frame: Frame
     fiber: Fiber
     scope: dict[str, Any]
+    trail: Trail
     suffix: str = ""
     step: Step | None = None
     address: Address = THE_RUN
@@ -45,11 +48,13 @@ class StepContext:
     def at(self, step: Step, address: str | None = None) -> "StepContext":
         address = Address(address or f"{self.frame.prefix}{step.label}{self.suffix}")
         past = self.run.journal.steps.pop(address, None) or PastStep()
-        return StepContext(self.run, self.frame, self.fiber, self.scope, self.suffix, step, address, past)
+        return StepContext(self.run, self.frame, self.fiber, self.scope, self.trail, self.suffix, step, address, past)
 
-    def branch(self, fiber: Fiber, scope: dict[str, Any], position: int | None = None) -> "StepContext":
+    def branch(
+        self, fiber: Fiber, scope: dict[str, Any], position: int | None = None, trail: Trail | None = None
+    ) -> "StepContext":
         suffix = self.suffix if position is None else f"{self.suffix}[{position}]"
-        return StepContext(self.run, self.frame, fiber, scope, suffix)
+        return StepContext(self.run, self.frame, fiber, scope, trail or self.trail, suffix)
 
     @property
     def line(self) -> int | None:
@@ -247,13 +252,22 @@ class StepContext:
             before = self.run.finished.get(label)
             value = outcome.get("value", unlogged_value)
             self.run.finished[label] = Finished(before.times + 1 if before else 1, self.address, value)
-        if "files" in outcome:
-            self.run.files.learn(outcome["files"], reused="reused" in outcome and "edited" not in outcome)
-        if outcome.get("reused") and (earlier := self.run.journal.prior.outcomes.get(self.address)):
-            earlier.reused = True
+        self.take_note(self.address, outcome)
         if not self.past.outcome:
             type = EventType.SKIPPED if outcome.get("skipped") else EventType.SUCCESS
             self.log(type({**outcome, "left": self.run.left}))
+
+    def take_note(self, address: Address, outcome: p.Outcome) -> None:
+        """Of what a finished step means for those after it."""
+        nature = outcome.get("nature")
+        if "files" in outcome:
+            self.run.files.learn(outcome["files"], like=outcome.get("like") if nature == "local" else None)
+        if "asked" in outcome:
+            self.trail.approvals[address.label] = ReusedApproval(address, outcome["asked"])
+        if nature in ("effect", "repeatable") and "tool" in outcome:
+            self.trail.add_effect(outcome["tool"].partition(".")[0], origin_of(address, outcome))
+        if nature == "repeatable" and "reused" not in outcome:
+            self.run.rewritten.update(outcome.get("wrote", ()))
 
 
 class _View:

@@ -7,13 +7,14 @@ from typing import Any
 from uuid import UUID
 
 from paws.executor import dry_run
+from paws.executor.fingerprints import Fingerprint, hash_of
 from paws.executor.limits import reached_limit, stay_within_limits
 from paws.executor.outcomes import TOOL_ERROR, Failure, Final, Output
 from paws.executor.past import STOPPED_IN_FLIGHT, PastAttempt
 from paws.executor.ports import Lease
 from paws.executor.questions import QuestionSpec
 from paws.executor.remedies import BAD_ARGUMENTS
-from paws.executor.reuse import Fingerprint, hash_of
+from paws.executor.reuse import Reuse
 from paws.executor.run import Run
 from paws.executor.scheduler import Halt
 from paws.executor.step_context import StepContext
@@ -41,6 +42,7 @@ class CallSpec:
     access: Access | None
     key: Fingerprint
     """The fingerprint of the step's first attempt."""
+    reuse: Reuse
     timeout: float | None = None
     needs_approval: bool = False
     safe_to_repeat: bool = False
@@ -103,6 +105,8 @@ class Sender:
                 return Failure("call", BAD_ARGUMENTS, f"The call was not sent. {error}")
             return Failure("call", error.code, str(error), self._repeatable)
         dry = self._run.journal.dry.active
+        if dry:
+            await spec.reuse.renew_approvals(tool)
         if dry and (held := dry_run.hold_back(ctx, spec, tool, self._arguments)):
             return held
         while True:
@@ -110,6 +114,11 @@ class Sender:
                 return settled
             if refusal := await self._get_permission(tool):
                 return refusal
+            if known := await spec.reuse.clear(tool):
+                return known
+            if sibling := spec.reuse.take_doubt():
+                idempotency_key, doubt = sibling["idempotency_key"], sibling["doubt"]
+                continue
             result = await (self._send_to_fleet(tool, idempotency_key) if remote else self._send(idempotency_key))
             if result.outcome != "unknown":
                 read = await self._read(result, tool.read_only)
@@ -135,13 +144,10 @@ class Sender:
             return past.start["idempotency_key"], past.doubt or STOPPED_IN_FLIGHT
         if spec.key_in_doubt:
             return spec.key_in_doubt, ""
+        if earlier := spec.reuse.take_doubt():
+            return earlier["idempotency_key"], earlier["doubt"]
         seed = f"{self._run.ports.log.run_id}|{self._run.journal.revision}|{ctx.address}|{spec.number}"
-        key = str(UUID(bytes=hashlib.blake2b(seed.encode(), digest_size=16).digest(), version=4))
-        earlier = self._run.journal.prior.outcomes.get(ctx.address)
-        if spec.number > 1 or not earlier or "doubt" not in earlier.outcome:
-            return key, ""
-        same = self._run.files.matches(spec.key, earlier.outcome, spec.arguments)
-        return earlier.outcome["idempotency_key"] if same else key, earlier.outcome["doubt"]
+        return str(UUID(bytes=hashlib.blake2b(seed.encode(), digest_size=16).digest(), version=4)), ""
 
     async def _resolve_doubt(self, doubt: str) -> Output | Final | Failure | None:
         """None means that the call is to be sent again."""
@@ -156,12 +162,13 @@ class Sender:
             "Find out, then `retry` if it did not happen, `answer` with its output if it did, or `skip`."
         )
         question = QuestionSpec("in_doubt", message, ("retry", "answer", "skip", "reject"), self._details(error=doubt))
+        await spec.reuse.end_turn()
         answer = await ctx.ask(slot, question)
         if answer["decision"] == "retry":
             return None
         if answer["decision"] == "skip":
-            return Final({"skipped": True, "value": None})
-        told: Outcome = {"attempt": spec.number, "tool": str(spec.tool), "value": answer.get("value")}
+            return Final(spec.reuse.marks | {"skipped": True, "acted": "maybe", "value": None})
+        told = spec.reuse.marks | {"attempt": spec.number, "tool": str(spec.tool), "value": answer.get("value")}
         # Without an output its checks would fail, and a remedy would then repeat what did happen.
         return Output(told) if "value" in answer else Final(told, answered=True)
 
@@ -179,8 +186,6 @@ class Sender:
                 f"call:{configured}:{covered}", entitlement.reason, human_only=configured, by_plan=not configured
             )
         self._approved = configured
-        if self._run.journal.prior.effects and not self._repeatable and (warning := self._clash_with_finished_work()):
-            await self._approve("revised", warning, human_only=False)
         return None
 
     async def _approve(self, slot: str, reason: str, *, human_only: bool, by_plan: bool = False) -> None:
@@ -188,17 +193,6 @@ class Sender:
         await self._ctx.ask(
             slot, QuestionSpec("approval", message, ("approve", "reject"), self._details(), human_only, by_plan=by_plan)
         )
-
-    def _clash_with_finished_work(self) -> str:
-        address, journal = self._ctx.address, self._run.journal
-        earlier = journal.prior.outcomes.get(address)
-        if earlier and earlier.took_effect and "doubt" not in earlier.outcome:
-            return f"Before the plan was revised, this step already called {earlier.outcome['tool']}."
-        for other in journal.prior.effects.get(self._spec.key.by_content, ()):
-            # Rounds of one loop may well make the same call; that is no repeat if each round kept its own.
-            if other != address and not (journal.prior.outcomes[other].reused and other.label == address.label):
-                return f"Before the plan was revised, step {other} already sent this same call."
-        return ""
 
     def _details(self, **more: str) -> Json:
         spec = self._spec
@@ -288,6 +282,7 @@ class Sender:
             "key": spec.key,
             "idempotency_key": idempotency_key,
             "left": run.left,
+            "marks": spec.reuse.marks | ({} if spec.reuse.key == spec.key else Outcome(sent=spec.reuse.key)),
         }
         ctx.log(EventType.ACTION_START(start | {"remote": receipt} if receipt else start))
         # The intent goes to disk first, or a crash here would hide a call that was paid for.
@@ -299,7 +294,7 @@ class Sender:
         self._sent_at = run.ports.clock.now()
 
     async def _read(self, result: ExecutionResult, read_only: bool) -> Output | Failure:
-        ctx, files = self._ctx, self._run.files
+        ctx = self._ctx
         if result.tokens:
             ctx.log(EventType.TOKENS_USED({"tokens": result.tokens}))
         if result.outcome == "failed" or (result.error and self._run.guards):
@@ -308,14 +303,9 @@ class Sender:
         output: Outcome = {"attempt": self._spec.number, "tool": str(self._spec.tool), "value": result.value}
         if result.reply:
             output["reply"] = result.reply
-        # A tool that writes may have changed or moved the files that it was given.
-        paths = files.made_in(result.value) + ([] if read_only else files.named_in(self._arguments))
-        if paths:
-            before = {path: files.known.get(path) for path in paths if not files.is_folder(path)}
-            entries = await self._run.ports.files.digest(before)
-            hashes = {path: entry["sha256"] for path, entry in before.items() if entry}
-            if changed := [each for each in entries if each["sha256"] != hashes.get(each["path"])]:
-                output["files"] = changed
+        output |= await self._spec.reuse.files.after(
+            result.value, read_only=read_only, first=self._past.sends == self._spec.number == 1
+        )
         return Output(output, self._repeatable)
 
     def _report(self, done: float, total: float | None, message: str | None) -> None:

@@ -41,6 +41,10 @@ def has_effects(plan: WorkflowPlan, catalog: Catalog, config: Config) -> bool:
     return any(acts(name) for member in family(plan) for name in tools_named(member))
 
 
+def is_local(extension: str, config: Config) -> bool:
+    return is_bundled(extension, config) and not (BUNDLED[extension].acts_elsewhere or BUNDLED[extension].paid)
+
+
 def costs_money(extension: str, config: Config) -> bool:
     return is_bundled(extension, config) and BUNDLED[extension].paid
 

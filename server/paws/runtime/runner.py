@@ -14,6 +14,7 @@ from paws.executor.executor_engine import run_workflow
 from paws.executor.ports import Ports
 from paws.runtime.clock import WallClock
 from paws.runtime.daemon_port import RunDaemon
+from paws.runtime.family import RunFamily
 from paws.runtime.files import RunFiles
 from paws.runtime.keep_awake import KeepAwake
 from paws.runtime.models import RunModels
@@ -125,7 +126,8 @@ class Runner:
         human = setup.config.approvals == "human"
         tools = RunTools(setup, log, self._pacer, self._keep_awake)
         daemon = RunDaemon(setup, self.store, log, tools)
-        return Ports(log, tools, RunFiles(setup, log.workspace), models, WallClock(), daemon, human)
+        family = RunFamily(self.store, log.run_id, log.family)
+        return Ports(log, tools, RunFiles(setup, log.workspace), models, WallClock(), daemon, family, human)
 
     def _attach_observers(self, log: EventLog, setup: Setup) -> None:
         if setup.config.notify:

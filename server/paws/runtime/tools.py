@@ -8,7 +8,7 @@ from typing import Any
 
 from paws.client.mcp_client import McpClient, Reservation
 from paws.executor.ports import Fleet, Footprint, Lease
-from paws.runtime.footprint import footprint
+from paws.runtime.footprint import footprint, is_local
 from paws.runtime.keep_awake import KeepAwake
 from paws.runtime.pacing import Pacer
 from paws.runtime.setup import Setup
@@ -95,6 +95,9 @@ class RunTools:
             home=setup.home,
             masker=setup.masker,
         )
+
+    def is_local(self, extension: str) -> bool:
+        return is_local(extension, self._setup.config)
 
     def footprint(self, extension: str, tool: ToolSpec, arguments: dict[str, Any]) -> Footprint:
         return footprint(extension, tool, arguments, self._log.workspace, self._setup.config)

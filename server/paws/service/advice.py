@@ -22,6 +22,8 @@ def advise(status: RunStatus, *, orphan: bool) -> str:
             counts = f"{status.reused_steps} of its {status.progress.done} steps"
             return f"The run has succeeded, with {counts} reused from earlier: give the user its results."
         return "The run has succeeded: give the user its results."
+    if status.successor:
+        return f"Run {status.successor} has taken this one over: call get_status with that run_id."
     if status.state == "cancelled":
         return f"Tell the user that it was cancelled; run_workflow with from_run={run_id} would reuse {_REUSED}."
     if status.state == "failed":

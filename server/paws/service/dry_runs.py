@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from paws.executor.reuse import rebased
+from paws.executor.fingerprints import replaced
 from paws.service.core import Service
 from paws.service.starting import Request, zero_of
 from paws.state.reading import read_effects
@@ -70,7 +70,7 @@ async def listed_effects(service: Service, request: Request, source: RunRow | No
     effects = await service.store.db.call(read_effects, source, workspace, 0, source.view.effects)
     # Reversed, so that a step's first attempt is the one that stays.
     by_step = {Address(each.step).plain: each.model_dump(exclude={"step"}) for each in reversed(effects)}
-    value = rebased(by_step, source.run_id, run_id)
+    value = replaced(by_step, source.run_id, run_id)
     return [
         EventType.EFFECTS_LISTED(
             {"run_id": source.run_id, "value": value, "complete": not source.view.cut_short}

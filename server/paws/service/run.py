@@ -5,26 +5,37 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from paws.executor.reuse import hash_of, short_hash
+from paws.executor.fingerprints import hash_of, short_hash
 from paws.runtime.checking import RunInputs, check_text
 from paws.runtime.setup import Setup
 from paws.runtime.sources import listed, named_by_caller
 from paws.service.core import Service, new_id
 from paws.service.dry_runs import check_mock, listed_effects
 from paws.service.plan import find_plan, read_plan
-from paws.service.rerun import take_over
+from paws.service.rerun import prepare_rerun
 from paws.service.starting import Request, current_plan, inputs_of_request, launch, state_zero, stored_inputs
 from paws.state.reading import read_by_request
 from paws.state.stored_plan import StoredPlan
 from paws.state.tables import RunRow
+from paws.state.writing import MOVED_ON
 from paws_aol.plan import WorkflowPlan
 from paws_schemas.diagnostics import PlanError
-from paws_schemas.errors import UsageError
+from paws_schemas.errors import StoreError, UsageError
 from paws_schemas.events import EventType
 
 
 async def start_run(service: Service, request: Request) -> str:
     """Gives the run's id. An invalid plan raises PlanError, and no run is made."""
+    try:
+        return await _start(service, request)
+    except StoreError as error:
+        if error.code != MOVED_ON:
+            raise
+    # The waiting run that it was to take over has been answered, or taken over by another.
+    return await _start(service, request)
+
+
+async def _start(service: Service, request: Request) -> str:
     _refuse_contradictions(request)
     content = _content_hash(request)
     if request.request_id and (earlier := await _earlier_request(service, request.request_id, content)):
@@ -52,12 +63,15 @@ async def start_run(service: Service, request: Request) -> str:
         if request.is_dry:
             zero |= {"dry_run": True, "mock": setup.masker.value(dict(request.mock or {}))}
         identity = (request.request_id, content) if request.request_id else None
-        recorded = None
+        recorded = replaces = None
         try:
             if request.from_run:
-                events += await take_over(service, await service.store.find(request.from_run), run_id, request.redo)
+                parent = await service.store.find(request.from_run)
+                rerun = await prepare_rerun(service, parent, run_id, request.redo, dry=request.is_dry)
+                zero |= {"family": parent.family, "family_read": rerun.family_read}
+                events, replaces = events + rerun.events, rerun.replaces
             recorded = run_id  # from here on it may be in the store, whatever becomes of this call
-            starting = launch(service, setup, run_id, zero, events=events, request=identity)
+            starting = launch(service, setup, run_id, zero, events=events, request=identity, replaces=replaces)
             recorded = (await asyncio.shield(starting)).run_id
         finally:
             if recorded != run_id:

@@ -123,11 +123,12 @@ async def launch(
     kind: str = "run",
     events: Sequence[Entry] = (),
     request: tuple[str, str] | None = None,
+    replaces: RunRow | None = None,
 ) -> EventLog:
     zero.setdefault("timezone", timezone_of(setup.config))
     owner, pool = (None, setup.pool) if service.background else (service.runner.owner.token, None)
     log = await service.store.initialize_state(
-        run_id, zero, kind=kind, inherited=events, owner=owner, pool=pool, request=request
+        run_id, zero, kind=kind, inherited=events, owner=owner, pool=pool, request=request, replaces=replaces
     )
     if log.owner:
         service.runner.start(log, setup)

@@ -58,7 +58,7 @@ async def due_undos(service: Service, run_id: str) -> list[Payload]:
             journal.replay(event)
     return [
         {**undo, "step": str(address), "tool": f"{undo['extension']}.{undo['tool']}"}
-        for address, undo in reversed(journal.undos.due)
+        for _, address, undo, _ in journal.undos.latest_first()
     ]
 
 

@@ -58,6 +58,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         END""",
     ),
     (
+        # A rerun's family is named after its first run, which itself has NULL here.
+        "ALTER TABLE runs ADD COLUMN family TEXT",
+        """WITH RECURSIVE parents AS (
+            SELECT run_id, json_extract(payload, '$.from_run') AS parent
+            FROM runs JOIN events ON events.id = (runs.id << 32) + 1 WHERE parent IS NOT NULL
+        ), roots AS (
+            SELECT run_id, parent AS root FROM parents WHERE parent NOT IN (SELECT run_id FROM parents)
+            UNION SELECT parents.run_id, root FROM parents JOIN roots ON parent = roots.run_id
+        ) UPDATE runs SET family = (SELECT root FROM roots WHERE roots.run_id = runs.run_id)""",
+        "CREATE INDEX runs_by_family ON runs (family) WHERE family IS NOT NULL",
         """CREATE TABLE alarms (
             run INTEGER NOT NULL,
             question_id TEXT NOT NULL,

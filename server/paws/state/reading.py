@@ -83,6 +83,10 @@ def read_newest(db: sqlite3.Connection, limit: int) -> list[tuple[RunRow, int]]:
     return [(run, count_open_questions(db, run.number) if not run.view.ended else 0) for run in runs]
 
 
+def read_family(db: sqlite3.Connection, family: str) -> list[RunRow]:
+    return select_runs(db, "(run_id = ? OR family = ?) AND NOT pruning ORDER BY id", family, family)
+
+
 def read_due(db: sqlite3.Connection) -> list[RunRow]:
     return select_runs(db, "due")
 

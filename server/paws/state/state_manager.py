@@ -37,6 +37,7 @@ class EventLog:
 
     def __init__(self, store: "Store", run: RunRow, owner: str | None) -> None:
         self.run_id, self.number, self.kind, self.owner = run.run_id, run.number, run.kind, owner
+        self.family = run.family
         self.workspace = store.home.workspace(run.run_id)
         self.failure: StoreError | None = None
         self.observers: list[Callable[[Entry], None]] = []
@@ -85,7 +86,7 @@ class EventLog:
 
     async def replay(self) -> AsyncIterator[list[Entry]]:
         await self.flush()
-        async for page in self._store.pages(self.number, self.workspace, restore=REPLAYED):
+        async for page in self._store.pages(self.number, self.workspace):
             yield page
 
     def close(self) -> None:
@@ -164,14 +165,27 @@ class Store:
         owner: str | None = None,
         pool: str | None = None,
         request: tuple[str, str] | None = None,
+        replaces: RunRow | None = None,
     ) -> EventLog:
         """Record a new run. Where `request` (its id and hash) is already known, this gives the earlier run's log."""
         events = [EventType.STATE_ZERO(state_zero).entry(), *inherited]
         if owner:
             events.append(EventType.RUN_CLAIMED({}).entry())
         request_id, request_hash = request or (None, None)
-        run = RunRow(0, run_id, kind, request_hash, events[0].time, owner, pool, 0, 0, RunView())
-        creation, commit = Creation(self.home.workspace(run_id), events, run, request_id), self.next_commit()
+        run = RunRow(
+            0,
+            run_id,
+            kind,
+            request_hash,
+            events[0].time,
+            owner,
+            pool,
+            0,
+            0,
+            RunView(),
+            state_zero.get("family", run_id),
+        )
+        creation, commit = Creation(self.home.workspace(run_id), events, run, request_id, replaces), self.next_commit()
         commit.creations.append(creation)
         await commit.done.wait()
         if creation.error:
@@ -191,8 +205,9 @@ class Store:
     async def get_last_successful_step(self, run_id: str) -> str | None:
         return (await self.find(run_id)).view.last_success
 
-    async def pages(self, number: int, workspace: Path, restore: Sequence[str] = ()) -> AsyncIterator[list[Entry]]:
-        after = 0
+    async def pages(
+        self, number: int, workspace: Path, restore: Sequence[str] = REPLAYED, after: int = 0
+    ) -> AsyncIterator[list[Entry]]:
         while page := await self.db.call(select_events, number, workspace, after, REPLAY_PAGE, restore):
             yield page
             if len(page) < REPLAY_PAGE:

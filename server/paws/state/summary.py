@@ -28,6 +28,8 @@ def status_of(snapshot: Snapshot, workspace: Path) -> RunStatus:
         error=RunError(**view.error) if view.error else None,
         last_event=run.last_seq,
         last_successful_step=view.last_success,
+        from_run=view.from_run,
+        successor=view.successor,
         reused_steps=view.reused,
         open_questions=snapshot.open_questions,
         warnings=[*view.warnings, *lost],

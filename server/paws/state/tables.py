@@ -33,15 +33,17 @@ class RunRow:
     last_seq: int
     signal_seq: int
     view: RunView
+    family: str = ""
 
 
 def select_runs(db: sqlite3.Connection, where: str, *parameters: object) -> list[RunRow]:
     rows = db.execute(
-        "SELECT id, run_id, kind, request_hash, created, owner, pool, last_seq, signal_seq, view"
+        "SELECT id, run_id, kind, request_hash, created, owner, pool, last_seq, signal_seq, view,"
+        " coalesce(family, run_id)"
         f" FROM runs WHERE {where}",
         parameters,
     )
-    return [RunRow(*row[:-1], RunView.load(row[-1])) for row in rows]  # type: ignore[call-arg]
+    return [RunRow(*row[:-2], RunView.load(row[-2]), row[-1]) for row in rows]  # type: ignore[call-arg]
 
 
 def select_events(

@@ -35,6 +35,8 @@ class RunView(Fold):
     dry_run: bool = False
     effects: int = 0
     cut_short: bool = False
+    from_run: str | None = None
+    successor: str | None = None
 
     @classmethod
     def load(cls, text: str) -> "RunView":
@@ -52,6 +54,11 @@ class RunView(Fold):
         """Whether it needs an owner."""
         return not self.ended and not self.parked
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it waits with no call in flight."""
+        return not self.ended and (self.parked or (self.state == "waiting" and not self.active))
+
     def take(self, event: Entry, seq: int) -> None:
         self.updated = event.time
         self.left = event.payload.get("left", self.left)
@@ -62,6 +69,7 @@ class RunView(Fold):
         elif self.handlers.get(event.type) is RunView._planned:
             self.plan_seq = seq
             self.dry_run = event.payload.get("dry_run", self.dry_run)
+            self.from_run = event.payload.get("from_run", self.from_run)
 
     @on(EventType.STATE_ZERO, EventType.PLAN_READY, EventType.PLAN_REVISED)
     def _planned(self, _: Address, new: p.NewPlan) -> None:
@@ -122,7 +130,7 @@ class RunView(Fold):
 
     @on(EventType.RUN_CLAIMED, EventType.RUN_RELEASED, EventType.RUN_ENDING, *FINAL_EVENTS.values())
     def _handed_over(self, _: Address, ended: p.Ended) -> None:
-        self.active, self.error = {}, ended.get("error")
+        self.active, self.error, self.successor = {}, ended.get("error"), ended.get("successor")
         self._go_on()
 
     @on(EventType.WARNING)

@@ -64,16 +64,6 @@ def digest(workspace: Path, relative: str, known: FileEntry | None = None) -> Fi
     return FileEntry(path=relative, size=found.st_size, sha256=sha256, modified=found.st_mtime_ns)
 
 
-def digest_folder(workspace: Path, relative: str) -> FileEntry:
-    folder = workspace / relative
-    total, size = hashlib.sha256(), 0
-    for path in sorted(folder.rglob("*")):
-        entry = digest(folder, path.relative_to(folder).as_posix())
-        total.update(ascii((entry["path"], entry["sha256"])).encode())
-        size += entry["size"]
-    return FileEntry(path=f"{relative}/", size=size, sha256=total.hexdigest(), modified=0)
-
-
 def _sync(path: Path) -> None:
     # Windows syncs neither a folder nor a file that is open only for reading.
     if sys.platform != "win32":

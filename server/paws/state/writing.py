@@ -11,6 +11,9 @@ from paws.state.database import transaction
 from paws.state.tables import Encoded, RunRow, insert_events, select_events, select_runs
 from paws_schemas.errors import StoreError
 from paws_schemas.events import SIGNALS, Entry, EventType
+from paws_schemas.payloads import Error
+
+MOVED_ON = "run_moved_on"
 
 
 @dataclass(slots=True)
@@ -39,11 +42,13 @@ class Write(ABC):
 
 
 class Creation(Write):
-    """Numbers `run` and records it, unless an `earlier` one has the same request id."""
+    """Numbers `run` and records it, unless an `earlier` one has its request id. The run that it `replaces` ends."""
 
-    def __init__(self, workspace: Path, events: list[Entry], run: RunRow, request_id: str | None) -> None:
+    def __init__(
+        self, workspace: Path, events: list[Entry], run: RunRow, request_id: str | None, replaces: RunRow | None = None
+    ) -> None:
         super().__init__(workspace, events)
-        self._run, self._request_id = run, request_id
+        self._run, self._request_id, self._replaces = run, request_id, replaces
         self.earlier: RunRow | None = None
 
     def apply(self, db: sqlite3.Connection, events: list[Encoded]) -> None:
@@ -51,16 +56,31 @@ class Creation(Write):
         for earlier in select_runs(db, "request_id = ?", self._request_id) if self._request_id else ():
             self.earlier = earlier
             return
+        if (old := self._replaces) and not select_runs(db, "id = ? AND last_seq = ?", old.number, old.last_seq):
+            self.error = StoreError(MOVED_ON, f"Run {old.run_id} has gone on meanwhile.", "Try again.")
+            return
         added = db.execute(
-            "INSERT OR IGNORE INTO runs (run_id, kind, request_id, request_hash, created, view)"
-            " VALUES (?, ?, ?, ?, ?, '{}')",
-            (run.run_id, run.kind, self._request_id, run.request_hash, run.created),
+            "INSERT OR IGNORE INTO runs (run_id, kind, request_id, request_hash, created, family, view)"
+            " VALUES (?, ?, ?, ?, ?, ?, '{}')",
+            (
+                run.run_id,
+                run.kind,
+                self._request_id,
+                run.request_hash,
+                run.created,
+                self.events[0].payload.get("family"),
+            ),
         )
         if not added.rowcount or not added.lastrowid:
             self.error = StoreError("store_unwritable", f"The id {run.run_id} is taken.", "Try again.")
             return
         run.number = added.lastrowid
         insert_events(db, run, events)
+        if old:
+            message = f"Run {run.run_id} has taken it over, with its finished steps and their UNDO calls."
+            error = Error(step=None, line=None, code="taken_over", message=message)
+            ending = EventType.RUN_CANCELLED({"error": error, "successor": run.run_id}).entry()
+            insert_events(db, old, [(ending, payloads.encode(ending, self.workspace))])
 
 
 class Append(Write):

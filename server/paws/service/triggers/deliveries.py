@@ -4,7 +4,7 @@ import hmac
 import secrets
 from typing import Any
 
-from paws.executor.reuse import hash_of
+from paws.executor.fingerprints import hash_of
 from paws.runtime.sources import listed, named_by_caller
 from paws.security.consent import is_link
 from paws.service.core import Service

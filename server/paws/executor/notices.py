@@ -1,0 +1,52 @@
+"""Warnings about what a rerun has kept that a fresh run might have found otherwise."""
+
+from datetime import UTC, datetime
+
+from paws.executor.step_context import StepContext
+from paws_schemas.events import EventType
+from paws_schemas.payloads import Outcome
+
+MOST_STEPS_NAMED = 3
+_UNITS = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
+
+
+def warn_of_what_was_kept(ctx: StepContext, outcome: Outcome) -> None:
+    """Once for each written step."""
+    if "inherited" not in outcome:
+        return
+    if "skipped" in outcome and outcome.get("acted") != "maybe":
+        kind, told = "failed", "was skipped after a failure {}, and was not tried again"
+    elif outcome.get("nature") == "read":
+        kind, told = "reads", "was not called: what it read {} was kept"
+    else:
+        return
+    label, named = ctx.address.plain.label, ctx.run.warned.setdefault(kind, set())
+    if label in named or len(named) == MOST_STEPS_NAMED:
+        return
+    named.add(label)
+    if not ctx.past.outcome:
+        when = _age(outcome["made"], ctx.run.ports.clock.now()) if "made" in outcome else "earlier"
+        message = f'Step {label} {told.format(when)}. To call it again, rerun with redo "{kind}".'
+        ctx.log(EventType.WARNING({"message": message}))
+
+
+def warn_of_what_was_left(top: StepContext) -> None:
+    """A run that took over has answered for these effects, and its own plan made no use of them."""
+    journal = top.run.journal
+    left = [
+        address
+        for address, _, origin in journal.undos.due
+        if origin in journal.undos.inherited and origin not in journal.prior.used
+    ]
+    if left:
+        steps = ", ".join(left[:MOST_STEPS_NAMED]) + (" and others" if len(left) > MOST_STEPS_NAMED else "")
+        message = (
+            f"What step {steps} did in the earlier run is no part of this one. It was not undone, and still stands."
+        )
+        top.log(EventType.WARNING({"message": message}))
+
+
+def _age(moment: float, now: float) -> str:
+    seconds = max(now - moment, 1)
+    amount, unit = next((int(seconds // length), unit) for length, unit in _UNITS if seconds >= length)
+    return f"{amount} {unit}{'s' if amount > 1 else ''} ago ({datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M} UTC)"
