@@ -1,5 +1,6 @@
 """Starting a run from a form, in Chromium."""
 
+import os
 from pathlib import Path
 
 from playwright.async_api import expect
@@ -65,10 +66,12 @@ async def test_a_folder_is_uploaded_whole(engine, visit, tmp_path):
     (inner := tmp_path / "bills" / "old").mkdir(parents=True)
     for file in (inner / "a.csv", inner.parent / "b.csv"):
         file.write_text(file.stem, encoding="utf-8")
+        os.utime(file, (1e9, 1e9))
     tab = await open_form(engine, visit, READING)
     await tab.get_by_label("Choose a folder for files").set_input_files(inner.parent)
     await press(tab, "Start")
     assert await results(engine, tab) == {"found": {"a.csv": "a", "b.csv": "b"}}
+    assert {file.stat().st_mtime for file in engine.service.home.uploads.rglob("*.csv")} == {1e9}
 
 
 async def test_run_again_starts_afresh_from_what_the_run_was_given(engine, visit, tmp_path):

@@ -1,6 +1,7 @@
 """Files that a person hands over on the page. They wait in PAWS_HOME until a run copies them as its resources."""
 
 import asyncio
+import os
 import re
 from collections.abc import AsyncIterable
 from contextlib import suppress
@@ -13,7 +14,9 @@ LARGEST_UPLOAD_BYTES = 4 << 30
 _BATCH = re.compile(r"[a-z0-9]{8,40}")
 
 
-async def keep_upload(home: Home, batch: str, relative: str, size: int, content: AsyncIterable[bytes]) -> Path:
+async def keep_upload(
+    home: Home, batch: str, relative: str, size: int, content: AsyncIterable[bytes], modified: float | None
+) -> Path:
     """Files that were chosen together share a `batch`. Gives the file, or the chosen folder that it lies in."""
     # Read as Windows would on every system, since that finds the most separators and roots in a name.
     name = PureWindowsPath(relative)
@@ -26,6 +29,8 @@ async def keep_upload(home: Home, batch: str, relative: str, size: int, content:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         await _write(target, content)
+        if modified:  # a plan may sort or name files by their date
+            os.utime(target, (modified, modified))
     except OSError as error:
         message = f"{name.name} could not be kept in {home.uploads}: {error.strerror}."
         raise StoreError("upload_not_kept", message, "Check its name, and that the disk has room.") from error

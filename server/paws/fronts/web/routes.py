@@ -73,6 +73,7 @@ class _Uploading(BaseModel):
     batch: str
     name: str
     content_length: int
+    modified: float | None = Field(default=None, gt=-1e11, lt=1e11)
 
 
 def error_reply(error: PawsError) -> Response:
@@ -185,7 +186,9 @@ async def _resume_trigger(service: Service, request: Request, name: str) -> Any:
 async def _upload(service: Service, request: Request) -> Any:
     given = _read(_Uploading, {**request.query_params, "content_length": request.headers.get("content-length")})
     try:
-        path = await uploads.keep_upload(service.home, given.batch, given.name, given.content_length, request.stream())
+        path = await uploads.keep_upload(
+            service.home, given.batch, given.name, given.content_length, request.stream(), given.modified
+        )
     except ClientDisconnect as error:
         raise UsageError("bad_upload", "The upload was broken off.", "Choose the file again.") from error
     return {"path": str(path)}

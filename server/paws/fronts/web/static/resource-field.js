@@ -45,7 +45,11 @@ export function resourceField({ name, help, value, required, placeholder, defaul
       if (large) throw new Error(`${large.name} is too large to upload. Put it where PAWS runs, and type its path.`);
       for (const [done, file] of files.entries()) {
         fill(chosen, `Uploading ${done + 1} of ${counted(files.length, "file")}…`);
-        const query = new URLSearchParams({ batch, name: file.webkitRelativePath || file.name });
+        const query = new URLSearchParams({
+          batch,
+          name: file.webkitRelativePath || file.name,
+          modified: file.lastModified / 1000,
+        });
         paths.add((await call(`uploads?${query}`, file)).path);
       }
       keep([...paths]);

@@ -63,7 +63,7 @@ function form(path, { title, about, aol, inputs, largest_upload }, note) {
   const fields = inputs.map((input) => {
     const help = [input.required && "Required.", input.help].filter(Boolean).join(" ");
     // Text and lists can really be empty. Any other field that is emptied gets its default back.
-    const fallsBack = input.default !== null && !["text", "list"].includes(input.kind);
+    const fallsBack = input.default !== null && input.default.length !== 0 && !["text", "list"].includes(input.kind);
     const spec = { ...input, help, placeholder: fallsBack && `If empty: ${asText(input.default)}` };
     return input.kind === "resource" ? resourceField(spec, draft, largest_upload) : field(spec, draft);
   });
