@@ -110,12 +110,20 @@ def _fit_items(items: list[Any], options: list[Mapping[str, Any]], root: Mapping
     # Older drafts list the schemas of a tuple under `items`.
     tuples = [_list(option.get("prefixItems", option.get("items"))) for option in options]
     rest = _options([option.get("items") for option in options], root)
+    if not any(tuples) and not any(map(_may_change, rest)):
+        return items
     fitted = list(items)
     for index, item in enumerate(items):
         if isinstance(item, dict | list | float):
             own = [schemas[index] for schemas in tuples if index < len(schemas)]
             fitted[index] = _fit(item, _options(own, root) if own else rest, root, depth)
     return fitted
+
+
+def _may_change(schema: Mapping[str, Any]) -> bool:
+    """Most long lists go to a tool that takes any item, and need no look at each."""
+    inside = (schema.get(word) for word in ("properties", "additionalProperties", "items", "prefixItems"))
+    return _takes(schema, "integer") or _takes(schema, "string") or any(part and part is not True for part in inside)
 
 
 def _options(schemas: list[Any], root: Mapping[str, Any]) -> list[Mapping[str, Any]]:

@@ -30,7 +30,9 @@ class MarkdownTable:
 def tables_in(lines: Sequence[str]) -> Iterator[MarkdownTable]:
     end = 0
     for index, line in enumerate(lines):
-        if index > end and RULE.match(line) and "|" in lines[index - 1]:
+        # Further down, dashes are a row of missing values.
+        is_second_row = index > end and "|" in lines[index - 1] and (index == 1 or "|" not in lines[index - 2])
+        if is_second_row and RULE.match(line):
             end = next((below for below in range(index, len(lines)) if "|" not in lines[below]), len(lines))
             numbers = [index, *range(index + 2, end + 1)]
             # Converters put an empty header above a table that had none marked.

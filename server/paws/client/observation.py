@@ -116,7 +116,10 @@ def _observe(
         check(structured)
     saved = [(blob[0], _save(*blob, call, masker)) for block in blocks if (blob := _blob(block))]
     value = _from_blocks(blocks, saved) if structured is None else _from_structure(structured, saved)
-    observed = ExecutionResult("ok", storable(value, masker), tokens=tokens)
+    # What came in a file was written as strict JSON by the kit, and is too long to go through for nothing.
+    observed = ExecutionResult(
+        "ok", masker.value(value) if came_in_a_file(result) else storable(value, masker), tokens=tokens
+    )
     if error_patterns is not None:
         raw = _beyond_the_value(value, blocks, structured, [file for _, file in saved])
         observed.reply = storable(raw, masker) if raw else None

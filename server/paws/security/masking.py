@@ -94,11 +94,7 @@ class Masker:
 
     def holds_mask(self, value: Any) -> bool:
         """Any mask counts, also one from an earlier process whose secret this one has not seen."""
-        if isinstance(value, str):
-            return MASK_START in value
-        if isinstance(value, dict):
-            return any(map(self.holds_mask, value)) or any(map(self.holds_mask, value.values()))
-        return isinstance(value, list | tuple) and any(map(self.holds_mask, value))
+        return MASK_START in (value if isinstance(value, str) else repr(value))
 
     def stream(self) -> "MaskedStream":
         return MaskedStream(self)

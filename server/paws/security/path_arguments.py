@@ -6,7 +6,7 @@ none is. Under another name it is a path if it leads somewhere on this machine, 
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -19,6 +19,7 @@ LONGEST_PATH = 4096
 Kind = Literal["path", "text", "unknown"]
 Direction = Literal["input", "output", "unknown"]
 
+_HOLDERS = (dict, list, tuple)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PATH_WORD = re.compile(r"((file)?path|file(name)?|dir(name)?|folder|director(y|ie)|cwd|workdir)s?")
 _TEXT_WORD = re.compile(
@@ -41,21 +42,32 @@ class PathArgument:
     """It is absolute, but not even its first folder is on this machine: it may be a route or a remote path."""
 
 
-def path_arguments(value: Any, workspace: Path, name: str = "") -> Iterator[PathArgument]:
-    if isinstance(value, str):
+def path_arguments(value: Any, workspace: Path) -> Iterator[PathArgument]:
+    """Each only once, though a long list of records may hold it many times."""
+    texts: dict[tuple[str, str], None] = {}
+    _gather([value], "", texts)
+    for name, text in texts:
         kind, direction = _meaning(name)
-        if kind != "text" and (path := _as_path(value, kind, workspace)):
+        if kind != "text" and (path := _as_path(text, kind, workspace)):
             yield PathArgument(name, path, direction, _is_imaginary(path))
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            # A record may be keyed by path, as in {"files": {"/a/b.txt": "text"}}.
-            if isinstance(key, str) and not key.isidentifier():
-                yield from path_arguments(key, workspace, f"a key of {name}")
-                key = "value"
-            yield from path_arguments(item, workspace, str(key))
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from path_arguments(item, workspace, name)
+
+
+def _gather(values: Iterable[Any], name: str, texts: dict[tuple[str, str], None]) -> None:
+    for value in values:
+        if isinstance(value, str):
+            texts[name, value] = None
+        elif isinstance(value, dict):
+            for key, item in value.items():
+                # A record may be keyed by path, as in {"files": {"/a/b.txt": "text"}}.
+                if isinstance(key, str) and not key.isidentifier():
+                    texts[f"a key of {name}", key] = None
+                    key = "value"
+                if isinstance(item, str):
+                    texts[str(key), item] = None
+                elif isinstance(item, _HOLDERS):
+                    _gather([item], str(key), texts)
+        elif isinstance(value, _HOLDERS):
+            _gather(value, name, texts)
 
 
 @lru_cache(maxsize=2048)

@@ -26,7 +26,6 @@ _ABOUT_THE_REPLY = re.compile(
     r"message|msg|detail|status|code|ok|success|errors?|warnings?|total\w*|\w*count|page|\w*cursor|next\w*|has_?more",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r".* .*[.!?:]\s*", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,11 +46,12 @@ def read_as(kind: Kind | Literal["reply"], value: Any, raw: RawReply, empty_if: 
     texts = [text for each in raw.get("resources", []) if isinstance(text := each["text"], str)] or texts
     try:
         found = _read(kind, texts, data, has_files=bool(raw.get("files")))
-    except Misread as error:
+    except (Misread, RecursionError) as error:
         if _says(empty_if, value):
             return []
         quoted = truncate(as_text(value).strip(), QUOTED_CHARACTERS) if value not in (None, "") else "empty"
-        raise Misread(f"It cannot be read as {KIND_NAMES[kind]}: {error}. The reply was: {quoted}") from None
+        why = error if isinstance(error, Misread) else "it is nested too deeply"
+        raise Misread(f"It cannot be read as {KIND_NAMES[kind]}: {why}. The reply was: {quoted}") from None
     # An event may well be called "No events found".
     holds_rows = kind == "list" and any(isinstance(item, dict) and len(item) > 1 for item in found)
     return [] if not holds_rows and _says(empty_if, value) else found
@@ -102,12 +102,16 @@ def _from_blocks(texts: list[str]) -> _Found:
     data = [value for value in values if isinstance(value, list | dict)]
     prose = [text for text, value in zip(texts, values, strict=True) if not isinstance(value, list | dict)]
     if not (pieces := data + pieces_in("\n\n".join(prose))):
-        return _Found("\n".join(texts) if all(map(_SENTENCE.fullmatch, texts)) else texts)
+        return _Found("\n".join(texts) if all(map(_is_sentence, texts)) else texts)
     if len(pieces) == 1:
         return _unwrapped(pieces[0], may_be_item=bool(data))
     if len(pieces) > len(data) or not all(isinstance(each, dict) for each in data):
         raise Misread(f"it holds {len(pieces)} separate pieces of data")
     return _Found(data)
+
+
+def _is_sentence(text: str) -> bool:
+    return " " in text and text.rstrip().endswith((".", "!", "?", ":"))
 
 
 def _unwrapped(value: Any, may_be_item: bool = False) -> _Found:
