@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -38,17 +39,22 @@ def replaced(value: Any, old: str, new: str) -> Any:
     return with_texts(value, lambda text: text.replace(old, new))
 
 
-def texts_in(value: Any, key: str = "", longest: float = LONGEST_PATH) -> Iterator[tuple[str, str]]:
-    """Each text, by default if it is short enough to be a path, with the name of its field."""
-    if isinstance(value, str):
-        if len(value) <= longest:
-            yield key, value
-    elif isinstance(value, list):
-        for item in value:
-            yield from texts_in(item, "", longest)
-    elif isinstance(value, dict):
-        for name, item in value.items():
-            yield from texts_in(item, name, longest)
+def texts_in(value: Any, longest: float = LONGEST_PATH) -> Iterable[tuple[str, str]]:
+    """Each distinct text, by default if it is short enough to be a path, with the name of its field."""
+    found: dict[tuple[str, str], None] = {}
+    _gather([("", value)], found)
+    return [pair for pair in found if len(pair[1]) <= longest]
+
+
+def _gather(fields: Iterable[tuple[str, Any]], found: dict[tuple[str, str], None]) -> None:
+    for field in fields:
+        value = field[1]
+        if isinstance(value, str):
+            found[field] = None
+        elif isinstance(value, dict):
+            _gather(value.items(), found)
+        elif isinstance(value, list):
+            _gather(zip(repeat(""), value), found)
 
 
 class Fingerprint(str):
