@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -71,21 +72,32 @@ def write_orders(path: Path, rows: int) -> None:
             file.write(f"{number},Customer {draw.randrange(CUSTOMERS)},{day},{bought}\n")
 
 
-def measure(command: list[str], folder: Path) -> tuple[float, float, str]:
-    """Seconds, the most megabytes that it and its children held together, and what it printed."""
+class Cost(NamedTuple):
+    """Of a process together with its children."""
+
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def measure(command: list[str], folder: Path) -> tuple[Cost, str]:
+    """Also gives what it printed."""
     with tempfile.TemporaryFile("w+", encoding="utf-8") as printed:
-        started, peak = time.perf_counter(), 0
-        process = psutil.Popen(command, stdout=printed, env=os.environ | {"PAWS_HOME": str(folder / "home")})
+        started, peak, cpu = time.perf_counter(), 0, {}
+        env = os.environ | {"PAWS_HOME": str(folder / "home")}
+        process = psutil.Popen(command, stdout=printed, stderr=subprocess.DEVNULL, env=env)
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+                cpu |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
             with suppress(psutil.TimeoutExpired):
                 process.wait(0.1)
-        seconds = time.perf_counter() - started
+        cost = Cost(time.perf_counter() - started, sum(cpu.values()), peak / 1e6)
         printed.seek(0)
         if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command, printed.read())
-        return seconds, peak / 1e6, printed.read()
+            sys.exit(f"{' '.join(command)} failed: {printed.read()}")
+        return cost, printed.read()
 
 
 def totals_in(path: Path) -> dict[str, Decimal]:
@@ -96,9 +108,9 @@ def totals_in(path: Path) -> dict[str, Decimal]:
 def compare(folder: Path, rows: int, plans: list[str], rounds: int) -> None:
     orders, expected = folder / "orders.csv", folder / "expected.csv"
     write_orders(orders, rows)
-    taken: dict[str, list[tuple[float, float]]] = {name: [] for name in ("A plain script", *plans)}
+    taken: dict[str, list[Cost]] = {name: [] for name in ("A plain script", *plans)}
     for _ in range(rounds):
-        taken["A plain script"].append(measure([sys.executable, "-c", SCRIPT, str(orders), str(expected)], folder)[:2])
+        taken["A plain script"].append(measure([sys.executable, "-c", SCRIPT, str(orders), str(expected)], folder)[0])
         for name in plans:
             (folder / "plan.aol").write_text(HEADER + PLANS[name], encoding="utf-8")
             run = [
@@ -111,14 +123,15 @@ def compare(folder: Path, rows: int, plans: list[str], rounds: int) -> None:
                 f"orders={orders}",
                 "--json",
             ]
-            seconds, megabytes, printed = measure(run, folder)
+            cost, printed = measure(run, folder)
             if totals_in(Path(json.loads(printed)["results"]["report"]["path"])) != totals_in(expected):
                 sys.exit(f"The totals by {name} are wrong.")
-            taken[name].append((seconds, megabytes))
-    script = statistics.median(seconds for seconds, _ in taken["A plain script"])
-    for name, figures in taken.items():
-        seconds, megabytes = statistics.median(each[0] for each in figures), max(each[1] for each in figures)
-        print(f"| {rows:,} | {name} | {seconds:.1f} | {seconds / script:.1f} | {megabytes:.0f} |", flush=True)
+            taken[name].append(cost)
+    medians = {name: Cost(*map(statistics.median, zip(*costs, strict=True))) for name, costs in taken.items()}
+    script = medians["A plain script"]
+    for name, cost in medians.items():
+        times = (f"{own:.1f} | {own / plain:.1f}" for own, plain in zip(cost[:2], script, strict=False))
+        print(f"| {rows:,} | {name} | {' | '.join(times)} | {cost.megabytes:.0f} |", flush=True)
 
 
 def main() -> None:
@@ -126,7 +139,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=200_000, help="sql is also given ten times as many")
     parser.add_argument("--rounds", type=int, default=3)
     chosen = parser.parse_args()
-    print("| Rows | By | Seconds | Times the script | MB |\n|---:|---|---:|---:|---:|")
+    print(f"| Rows | By | Seconds | × the script | CPU seconds | × the script | MB |\n|---:|---{'|---:' * 5}|")
     with tempfile.TemporaryDirectory() as folder:
         compare(Path(folder), chosen.rows, list(PLANS), chosen.rounds)
         compare(Path(folder), 10 * chosen.rows, ["sql"], chosen.rounds)
