@@ -10,6 +10,7 @@ import typer
 
 from paws.config.home import Home
 from paws.fronts.cli.main import app
+from paws.planner.shipped import shipped_plans
 from paws.runtime.setup import Setup
 from paws_aol.aol_parser import load_aol_file, parse_plan
 from paws_aol.checker.check import check_plan
@@ -20,7 +21,7 @@ from tests.support.parts import require
 from tests.support.real_servers import sqlite_server
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "server/paws/planner/language.md"]
-EXAMPLES = sorted((ROOT / "examples").rglob("*.aol"))
+EXAMPLES = [*sorted((ROOT / "examples").rglob("*.aol")), *shipped_plans()]
 
 
 def blocks(language):
@@ -69,7 +70,7 @@ async def test_each_example_is_valid_and_keeps_its_meaning_when_formatted(file, 
     plan = await load_aol_file(file)
     require("db" in catalog.extensions or all(each.extension != "db" for each in plan.grants), "the SQLite MCP server")
     assert errors(plan, catalog) == []
-    assert parse_plan(format_text(plan.text)) == plan
+    assert parse_plan(format_text(plan.text), lambda relative: (file.parent / relative).read_bytes()) == plan
 
 
 @pytest.mark.parametrize("text", blocks("json"))
