@@ -62,6 +62,7 @@ class Insertion(Node):
 
     value: Value
     names: tuple[str, ...]
+    written: str = field(compare=False)
     otherwise: Text = field(compare=False)
 
 

@@ -74,7 +74,7 @@ def show_value(value: ex.Value) -> str:
             condition = show_condition(value.condition)
             return f"({show_value(value.then)} IF {condition} OTHERWISE {show_value(value.otherwise)})"
         case ex.Insertion():
-            return show_value(value.value)
+            return show_value(value.value) if '"' in value.written else value.written
         case ex.Arithmetic():
             left = _grouped(value.left, _precedence(value.left) < _precedence(value))
             return f"{left} {value.operator} {_grouped(value.right, _precedence(value.right) <= _precedence(value))}"

@@ -254,7 +254,9 @@ class ValueReader:
             return None
         with self.references_only():
             otherwise = self._read_text(f'"{{{inside}}}"', offset - 2, depth)
-        return ex.Insertion(value, tuple(dict.fromkeys(names_in(value))), otherwise, **self._report.place(offset))
+        return ex.Insertion(
+            value, tuple(dict.fromkeys(names_in(value))), inside, otherwise, **self._report.place(offset)
+        )
 
     def _match_insertion(self, inside: str) -> tuple[str, Syntax | None]:
         code = scan_insertion(inside, self._language) or ""

@@ -60,7 +60,7 @@ def test_the_formatter_lays_out_the_new_forms():
     ],
 )
 def test_other_braces_stay_plain(text):
-    assert worked_out(f'"{text}"', **NAMES) == text
+    assert worked_out(f'"{text}"', **NAMES) == worked_out(show_value(value_of(f'"{text}"')), **NAMES) == text
 
 
 def test_braces_that_stay_plain_still_insert_the_references_in_them():

@@ -38,6 +38,7 @@ def test_a_value_that_can_work_is_accepted(value):
         ("sum of found", "Did you mean `found.orders`?"),
         ("join(lowercase of word, word)", "needs a list"),
         ('word + " items"', '"{a}{b}"'),
+        ("word + word", "[adds_texts]"),
         ("due + today", "[wrong_type]"),
         ("due * 2", "[wrong_type]"),
         ("due + 30", "`30 days`"),

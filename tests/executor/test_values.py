@@ -1,5 +1,6 @@
 """Values that depend on the run: its zone, its language version and its files."""
 
+import json
 import os
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -10,7 +11,7 @@ from paws.service import run as starting
 from paws_schemas.errors import ConfigError
 from paws_schemas.events import EventType
 from tests.support.engine import plan
-from tests.support.host import write_config
+from tests.support.host import hosting, paws, write_config
 
 ASK = 'Step 1: Ask\nAPPROVE "Go on?"\n'
 
@@ -60,3 +61,12 @@ async def test_a_list_is_built_from_the_measures_of_many_files(engine, tmp_path)
         text, inputs={"given": list(map(str, files))}, cwd=tmp_path, resources=list(map(str, files))
     )
     assert status.results == {"sizes": [1, 2, 3, 4]}
+
+
+async def test_the_command_line_and_a_host_give_a_typed_input_alike(tmp_path):
+    text = plan("RESULT a: payload.a + copies", "", "payload: required record\ncopies: required number")
+    (tmp_path / "typed.aol").write_text(text, encoding="utf-8")
+    ran = paws("run", tmp_path / "typed.aol", "--input", 'payload={"a": 1}', "--input", "copies=2", "--json")
+    async with hosting(os.environ["PAWS_HOME"]) as host:
+        status = await host.run(aol=text, inputs={"payload": {"a": 1}, "copies": "2"})
+    assert json.loads(ran.stdout)["results"] == status["results"] == {"a": 3}

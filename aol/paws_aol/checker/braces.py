@@ -7,7 +7,6 @@ from paws_aol.checker.findings import Findings, clip
 from paws_aol.checker.scope import Scope
 from paws_aol.function_hints import hint_for
 from paws_aol.functions import FUNCTIONS, SPELLINGS
-from paws_aol.unparse import show_value
 from paws_common.text import truncate
 
 _IF_MEANT = "If it is meant to stay, write \\{ for the brace."
@@ -34,13 +33,12 @@ def check_plain_braces(braces: ex.PlainBraces, scope: Scope, findings: Findings)
 
 
 def check_plain_insertion(insertion: ex.Insertion, scope: Scope, findings: Findings) -> None:
-    written = show_value(insertion.otherwise)[1:-1].removeprefix("\\")
     # Such as {font-size} or {yes/no}.
-    if re.fullmatch(r"\{[-/\w]+\}", written) and not any(map(scope.is_visible, insertion.names)):
+    if re.fullmatch(r"[-/\w]+", insertion.written) and not any(map(scope.is_visible, insertion.names)):
         return
     unseen = next(name for name in insertion.names if not scope.is_visible(name))
-    near = scope.near(unseen)
-    _warn(insertion, f"`{unseen}` in `{clip(written)}` has no value here", near, findings)
+    cause = f"`{unseen}` in `{{{clip(insertion.written)}}}` has no value here"
+    _warn(insertion, cause, scope.near(unseen), findings)
 
 
 def _warn(node: ex.Node, cause: str, hint: str, findings: Findings) -> None:

@@ -262,6 +262,9 @@ class Inference:
                 f"`{value.operator}` cannot be used on {shapes.describe(left)} and {shapes.describe(right)}.",
                 f"Arithmetic is for numbers and times. {JOIN_TEXT} Add an item to a list as `items + [item]`.",
             )
+        elif value.operator == "+" and left == right == TEXT and known_value(value) is NOT_KNOWN:
+            message = f"`{shown(value)}` adds two texts as numbers."
+            self.findings.warning(value, "adds_texts", message, f"{JOIN_TEXT} To add them, use `to_number`.")
         elif left == TIME and isinstance(value.right, ex.Number) and not unit_of(value.right.written):
             message = f"`{shown(value.right)}` has no unit, so it counts as seconds."
             self.findings.warning(value.right, "missing_unit", message, f"Write it like `{shown(value.right)} days`.")
