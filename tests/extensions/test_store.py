@@ -97,3 +97,19 @@ async def test_what_one_run_stored_is_there_for_the_next_after_a_prune():
     assert (await paws.run_workflow(aol=text)).results == {"mine": True, "other": None}
     assert "Removed." in command("prune", "--older-than", "0", "--yes").stdout
     assert (await paws.run_workflow(aol=text)).results["mine"] is False
+
+
+async def test_a_rerun_keeps_its_claim_so_the_work_that_it_guards_is_not_dropped():
+    logic = """
+        Step 1: Claim
+          USE store.claim
+          WITH key: "k"
+          SAVE AS mine
+        Step 2: Work
+          IF broken is true THEN
+            STOP "Not now"
+          END
+        RESULT mine: mine
+    """
+    failed = await paws.run_workflow(aol=plan(logic, "store: execute", "broken: true"))
+    assert (await paws.run_workflow(from_run=failed.run_id, inputs={"broken": False})).results == {"mine": True}
