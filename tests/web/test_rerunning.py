@@ -89,3 +89,40 @@ async def test_a_redo_tells_reused_rounds_from_the_remade_one_and_the_runs_link_
     second = run_shown(tab)
     await tab.get_by_role("link", name=first).click()
     await expect(tab.get_by_text("Runs made from this one")).to_contain_text(f"{second} (succeeded)")
+
+
+async def test_a_repeat_is_asked_about_for_one_round_unless_the_whole_step_is_chosen(engine, visit):
+    logic = """
+        Step 1: Pay each
+          FOR EACH who IN people, NUMBERED n
+            Step 1.1: Pay
+              USE t.do
+              WITH value: who, number: n
+          END
+    """
+    first = await engine.run(plan(logic, inputs='people: ["Zed", "Ada", "Bo", "Cy"]'))
+    tab = await visit((await engine.run(from_run=first.run_id, inputs={"people": ["Ada", "Bo", "Cy"]})).run_id)
+    question = tab.get_by_role("article")
+    await expect(question).to_contain_text("Ada")
+    await expect(question).not_to_contain_text("`")
+    await expect(question.locator(".primary")).to_have_count(0)
+    await press(tab, "Repeat it")
+    await press(tab, "Call it again")
+    await tab.locator('[data-question="q2"]').get_by_label("every such round").check()
+    await press(tab, "Do not repeat it")
+    await ends(tab)
+    assert engine.tools.values() == ["Zed", "Ada", "Bo", "Cy", "Ada"]
+
+
+async def test_a_waiting_run_that_a_redo_takes_over_names_its_successor(engine, visit):
+    first = (await engine.run(plan('Step 1: Pay\n  USE t.do\nStep 2: Ask\n  APPROVE "Go?"'))).run_id
+    tab = await visit(first)
+    await step(tab, "1").get_by_role("button").click()
+    await press(tab, "Redo this step")
+    await expect(tab.locator(".consequence")).to_contain_text("It takes over from this run")
+    assert (await engine.until(first)).state == "waiting"
+    await press(tab, "Start the new run")
+    await tab.get_by_role("link", name=first).wait_for()
+    second = run_shown(tab)
+    await tab.go_back()
+    await expect(tab.locator(".callout")).to_have_text(f"This run was taken over by {second}, and nothing was undone.")

@@ -81,6 +81,14 @@ function objectionForm(question, draft) {
   return { nodes: reason.node, read: () => ({ verdict: false, feedback: reason.read() }) };
 }
 
+/** The engine takes one answer to a repeat for all such rounds. Here that must be chosen, since it may pay each twice. */
+export function roundsForm(question, draft) {
+  if (topicOf(question) !== "repeats_effect" || !question.step.includes("[")) return null;
+  const label = "Give the same answer for every such round of this step";
+  const forAll = field({ name: "for all", label, kind: "boolean", value: false }, draft);
+  return { nodes: forAll.node, read: () => (forAll.read() ? {} : { value: "once" }) };
+}
+
 function callAgainForm({ details }) {
   const nodes = el(
     "p",
@@ -98,6 +106,7 @@ export function formFor(question, decision) {
   const { kind, details } = question;
   if (decision === "retry" && topicOf(question) === "verdict") return objectionForm;
   if (decision === "retry" && kind === "in_doubt") return callAgainForm;
+  if (decision === "approve" && topicOf(question) === "repeats_effect") return callAgainForm;
   if (decision === "retry" && kind === "escalation" && details.tool) return retryForm;
   return { answer: answerForm, replan: replanForm, reject: rejectForm }[decision];
 }

@@ -1,9 +1,9 @@
 // A question in a person's words: its heading, its message, what it is about, and the name of each decision.
 import { showAol } from "./aol.js";
 import { el, folded } from "./dom.js";
-import { showFields, showText } from "./values.js";
+import { showFields, showText, showValue } from "./values.js";
 
-/** Here and in OTHER_WORDS, a question is looked up by its topic, or else by its kind. */
+/** In these tables, a question is looked up by its topic, or else by its kind. */
 const HEADINGS = {
   approval: "Approval needed",
   input: "An answer is needed",
@@ -13,6 +13,7 @@ const HEADINGS = {
   plan: "A plan is needed",
   limit: "A limit is reached",
   consent: "Permission needed",
+  repeats_effect: "This may have been done already",
   verdict: "Your judgement is needed",
 };
 const WORDS = {
@@ -32,6 +33,7 @@ const OTHER_WORDS = {
   limit: { approve: "Allow as much again" },
   consent: { approve: "Allow for this run" },
   verdict: { approve: "Yes, it does", retry: "No, it does not" },
+  repeats_effect: { skip: "Do not repeat it", approve: "Repeat it" },
   files_changed: { retry: "Make them again", approve: "Keep them as they are" },
 };
 export const ANSWERED = {
@@ -43,15 +45,13 @@ export const ANSWERED = {
   replan: "change the plan",
   always: "always allow",
 };
-/** The engine ends these messages with directions for an agent. */
-const FOR_A_PERSON = {
-  approval: [/ `approve` allows it for this run[^]*$/, ""],
-  in_doubt: [/Find out, then `retry`[^]*$/, "Look in that service to find out before you choose."],
-  plan: [
-    /Write it in AOL from the brief[^]*$/,
-    "Ask your agent to look at this run and write it, or write it yourself.",
-  ],
-};
+/** The engine ends some messages with directions for an agent. */
+const FOR_A_PERSON = [
+  [/ `approve` allows it for this run[^]*$/, ""],
+  [/`skip` goes on with[^]*$/, "If you do not repeat it, the run goes on with what it gave then."],
+  [/Find out, then `retry`[^]*$/, "Look in that service to find out before you choose."],
+  [/Write it in AOL from the brief[^]*$/, "Ask your agent to look at this run and write it, or write it yourself."],
+];
 const DECISION = new RegExp(`\`(${Object.keys(WORDS).join("|")})\``, "g");
 const SAID_ELSEWHERE = new Set(
   "line attempt code error tool reasons schema draft unit limit used read_as expires changes reads_feedback".split(" "),
@@ -74,7 +74,8 @@ export function wordsFor(question, decision) {
 export function messageOf(question) {
   const { kind, message = "", details } = question;
   if (kind === "input" || kind === "task" || details?.show) return message;
-  const plain = FOR_A_PERSON[kind] ? message.replace(...FOR_A_PERSON[kind]) : message;
+  const ending = FOR_A_PERSON.find(([directions]) => directions.test(message));
+  const plain = ending ? message.replace(...ending) : message;
   const reworded = (text) => text.replace(DECISION, (_, decision) => `“${wordsFor(question, decision)}”`);
   return details?.error ? plain.split(details.error).map(reworded).join(details.error) : reworded(plain);
 }
@@ -103,12 +104,15 @@ function showNeeds({ folders = [], hosts = [], resources = [] }) {
 
 export function showDetails(question, files) {
   if (topicOf(question) === "consent") return showNeeds(question.details);
-  const { show, arguments: given = {}, aol, brief, diagnostics, ...others } = question.details ?? {};
+  const { show, arguments: given = {}, aol, brief, diagnostics, new_call, earlier, ...others } = question.details ?? {};
   const rest = Object.fromEntries(Object.entries(others).filter(([name]) => !SAID_ELSEWHERE.has(name)));
   const sent = question.kind === "escalation" ? argumentsOf(question) : given;
   return [
     [show, rest].map((fields) => Object.keys(fields ?? {}).length > 0 && showFields(fields, files)),
     Object.keys(sent).length > 0 && el("div.arguments", el("h3", "Arguments"), showFields(sent, files)),
+    new_call &&
+      el("div.arguments", el("h3", "The new call: ", el("code", new_call.tool)), showFields(new_call.arguments, files)),
+    earlier?.output != null && el("div.arguments", el("h3", "What it gave then"), showValue(earlier.output, files)),
     aol && showAol(aol),
     showDiagnostics(diagnostics),
     brief && folded("The brief: the language and the tools", () => showText(brief)),

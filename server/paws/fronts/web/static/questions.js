@@ -1,6 +1,6 @@
 // Open questions. A card stays as it is while its question is open, so that nothing typed into it is lost.
 import { acting, confirming, problemLine } from "./controls.js";
-import { answerForm, formFor, usualDecision } from "./decisions.js";
+import { answerForm, formFor, roundsForm, usualDecision } from "./decisions.js";
 import { arrange, counted, el, fill, refill } from "./dom.js";
 import { Draft } from "./drafts.js";
 import { headingOf, messageOf, showDetails, wordsFor } from "./question-text.js";
@@ -11,11 +11,12 @@ function controls(question, run) {
   const [problem, form] = [problemLine(), el("div.form")];
   const usual = usualDecision(question);
   const leading = question.options.includes(usual) && usual === "answer" && answerForm(question, draft);
+  const rounds = roundsForm(question, draft);
   const [forms, unfolding] = [new Map(), new Map()];
 
   function sender(selector, words, decision, fields) {
     return acting(selector, words, problem, async () => {
-      await run.answer([question.question_id], { decision, ...fields?.read?.() });
+      await run.answer([question.question_id], { decision, ...rounds?.read(), ...fields?.read?.() });
       draft.discard();
     });
   }
@@ -57,7 +58,7 @@ function controls(question, run) {
   });
   if (unfolding.has(draft.get("unfolded")))
     unfold(draft.get("unfolded")).catch((error) => fill(problem, error.message));
-  return [leading && el("div.form", leading.nodes), el("div.buttons.decisions", buttons), form, problem];
+  return [el("div.form", leading && leading.nodes, rounds?.nodes), el("div.buttons.decisions", buttons), form, problem];
 }
 
 function card(question, run, status) {
