@@ -10,6 +10,7 @@ from paws.service.status import read_events
 from paws_schemas.replies import Event
 
 ALL_EVENTS = 1_000_000
+FAILURES = ("escalation", "in_doubt", "plan")
 # The tools that can change the company's data. Opening a page and reading it does not.
 ACTING = re.compile(
     r"office\.(?!list_|search_|get_|find_)|db\.(write_query|create_table)|memory\.(create|add|delete)_"
@@ -27,7 +28,7 @@ async def count_runs(home: Path, calls: list[dict[str, Any]]) -> tuple[int, int]
     async with Service.open(home) as service:
         for run_id in {status["run_id"] for status in statuses}:
             events = await read_events(service, await service.store.find(run_id), 0, ALL_EVENTS, whole=True)
-            failures = sum(each.type == "QUESTION" and each.payload["kind"] != "approval" for each in events)
+            failures = sum(each.type == "QUESTION" and each.payload["kind"] in FAILURES for each in events)
             if any(map(_acts, events)):
                 tries += 1 + failures
             elif failures or events[-1].type != "RUN_SUCCEEDED":
