@@ -139,7 +139,8 @@ async def test_appending_outside_the_workspace_is_an_effect_unless_the_file_was_
 @pytest.mark.parametrize(("folder", "arguments"), [("out/", 'path: "out"'), ("", 'pattern: "*.txt"')])
 async def test_a_listing_shows_this_runs_files(engine, rows, folder, arguments):
     logic = f'Step 1: Each\n FOR EACH x IN rows\n Step 1.1: Write\n USE files.write\n WITH path: "{folder}{{x}}.txt"'
-    logic += f", content: x\n END\nStep 2: List\n USE files.list\n WITH {arguments}\n SAVE AS found\nRESULT n: count of found"
+    logic += ", content: x\n END\n"
+    logic += f"Step 2: List\n USE files.list\n WITH {arguments}\n SAVE AS found\nRESULT n: count of found"
     first = await engine.run(plan(logic, PROVIDER, 'rows: ["a", "b"]'))
     assert (await engine.run(from_run=first.run_id, inputs={"rows": rows})).results == {"n": len(rows)}
 
@@ -151,7 +152,8 @@ async def test_a_name_that_a_tool_chose_gives_way_to_a_new_file(engine, tools):
         return {"path": str(path), "name": path.name}
 
     tools.add("draw", draw)
-    logic = "Step 1: Each\n FOR EACH x IN rows\n Step 1.1: Draw\n USE t.draw\n WITH text: x\n SAVE AS p\n COLLECT p AS all\n"
+    logic = "Step 1: Each\n FOR EACH x IN rows\n Step 1.1: Draw\n USE t.draw\n"
+    logic += " WITH text: x\n SAVE AS p\n COLLECT p AS all\n"
     first = await engine.run(plan(f"{logic} END\nRESULT all: all", inputs=ROWS))
     second = await engine.run(from_run=first.run_id, inputs={"rows": ["new", "ann", "bbo"]})
     assert [Path(each["path"]).read_text(encoding="utf-8") for each in second.results["all"]] == ["new", "ann", "bbo"]
@@ -176,7 +178,7 @@ async def test_an_effect_that_adds_to_a_file_which_is_now_different_is_asked_abo
 def footage(tmp_path):
     (tmp_path / "footage").mkdir()
     for name in ("a.bin", "b.bin"):
-        (tmp_path / "footage" / name).write_bytes(os.urandom(MEGABYTE))
+        (tmp_path / "footage" / name).write_bytes(os.urandom(MEGABYTE // 2).hex().encode())
     return tmp_path / "footage"
 
 
@@ -189,7 +191,7 @@ async def test_a_rerun_takes_only_the_room_of_what_it_changes(engine, tools, foo
     before = disk_used(engine)
     await engine.run(from_run=first.run_id, inputs={"who": 2})
     assert (disk_used(engine) - before < MEGABYTE / 20, len(tools.calls)) == (True, 2)
-    (footage / "b.bin").write_bytes(os.urandom(MEGABYTE))
+    (footage / "b.bin").write_bytes(os.urandom(MEGABYTE // 2).hex().encode())
     assert (await engine.run(from_run=first.run_id, cwd=footage.parent)).state == "succeeded"
     assert disk_used(engine) - before < MEGABYTE * 1.1
 

@@ -49,6 +49,9 @@ class CallFiles:
                     or (self._local and (key == "path" or _FILE_NAME.fullmatch(text)))
                 ):
                     yield path
+            # A command may name a file in the middle of its text.
+            if not self._local and text.find(known.prefix, 1) > 0:
+                yield from sorted(top for top in known.tops if known.prefix + top in text)
             # A drawing may name the pictures that it takes in.
             if self._local and "<" in text and tool.extension != "data":
                 yield from map(known.relative, _FILE_NAME.findall(text))
@@ -59,9 +62,14 @@ class CallFiles:
             self.before = await self._run.ports.files.survey(self.paths, self._known.known, not_inside=skipped)
         return self.before
 
+    @property
+    def overwrites(self) -> bool:
+        """Whether it is all one to the call what its file held before."""
+        return self._local and self._tool == _WRITE
+
     def seen(self) -> list[Any]:
         """The content of what the call is given. The names inside a folder count, and its own does not."""
-        if self._local and self._tool == _WRITE:
+        if self.overwrites:
             return []
         return [
             [
@@ -96,14 +104,6 @@ class CallFiles:
         shared = bool(self._run.journal.zero.get("from_run"))
         # In a first run only kept versions are at stake, which is not worth copying a folder for.
         paths = [each["path"] for found in self.before.inside.values() for each in found if shared or len(found) == 1]
-        if not self._local and self._known.tops and shared:
-            # A command may name a file in the middle of its text.
-            text = "\n".join(text for _, text in texts_in(self._arguments, longest=float("inf")))
-            paths += [
-                top
-                for top in self._known.tops
-                if top in text and top not in self.paths and _is_named(top, text, self._known.prefix)
-            ]
         if paths:
             await self._run.ports.files.protect(paths)
 
@@ -157,7 +157,3 @@ class CallFiles:
             for path, stamp in outside.items()
             if stamp and path not in self._destinations
         }
-
-
-def _is_named(top: str, text: str, workspace: str) -> bool:
-    return "." in top or f"{top}/" in text or f"{workspace}{top}" in text

@@ -60,7 +60,10 @@ class Reuse:
         self.has_turn = False
         self._steady = {pair.name: found.value for pair in written if (found := steadied(pair.value, ctx.scope))}
         known = self._run.files
-        if self._steady or (known.likes and not known.likes.keys().isdisjoint(known.named_in(arguments))):
+        if self.files.overwrites:
+            if self._steady:
+                self.marks["like"] = known.key(str(tool), arguments | self._steady).by_path
+        elif self._steady or (known.likes and not known.likes.keys().isdisjoint(known.named_in(arguments))):
             self.marks["like"] = known.like(str(tool), arguments | self._steady)
 
     async def find(self) -> Output | Final | None:
