@@ -7,7 +7,7 @@ or lose a safeguard. A safeguard is judged by the step that it guards and by whe
 import math
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from paws_aol.expressions import Condition, Joined, Value
 from paws_aol.outline import Pairs, PlacedStep, names_in, outline, pair_steps, precedes
@@ -15,12 +15,12 @@ from paws_aol.plan import Approve, Call, Open, Set, Skip, UseOther, WorkflowPlan
 from paws_aol.unparse import show_condition, show_value
 
 
-def consent_reasons(old: WorkflowPlan, new: WorkflowPlan) -> list[str]:
-    """One sentence for each way in which `new` needs consent. Empty if it needs none."""
+def consent_reasons(old: WorkflowPlan, new: WorkflowPlan, harmless: Collection[str] = ()) -> list[str]:
+    """One sentence for each way in which `new` needs consent. Adding a `harmless` extension needs none."""
     before, after = outline(old), outline(new)
     pairs = pair_steps(before, after)
     reasons = [
-        *_widenings(old, new),
+        *_widenings(old, new, harmless),
         *_lost_checks(before, pairs),
         *_moved_thresholds(old, new, before),
         *_lost_call_approvals(before, after, pairs),
@@ -30,23 +30,23 @@ def consent_reasons(old: WorkflowPlan, new: WorkflowPlan) -> list[str]:
     return list(dict.fromkeys(reasons))
 
 
-def _widenings(old: WorkflowPlan, new: WorkflowPlan) -> Iterator[str]:
-    yield from _wider_grants(old, new, "")
+def _widenings(old: WorkflowPlan, new: WorkflowPlan, harmless: Collection[str]) -> Iterator[str]:
+    yield from _wider_grants(old, new, "", harmless)
     yield from _wider_limits(old, new, "")
     # A sub-plan that is new has the top plan's rights at most, and those are compared above.
     revised = {member.path: member for member in family(new)[1:]}
     for member in family(old)[1:]:
         if member.path in revised:
-            yield from _wider_grants(member, revised[member.path], f" in {member.path}")
+            yield from _wider_grants(member, revised[member.path], f" in {member.path}", harmless)
         yield from _wider_limits(member, revised.get(member.path, new), f" in {member.path}")
 
 
-def _wider_grants(old: WorkflowPlan, new: WorkflowPlan, where: str) -> Iterator[str]:
+def _wider_grants(old: WorkflowPlan, new: WorkflowPlan, where: str, harmless: Collection[str]) -> Iterator[str]:
     for grant in new.grants:
         earlier = [each for each in old.grants if each.extension == grant.extension]
-        if not earlier:
+        if not earlier and grant.extension not in harmless:
             yield f"It adds `{grant.extension}: {grant.access}` to PROVIDER{where}."
-        elif grant.access == "execute" and all(each.access == "read-only" for each in earlier):
+        elif earlier and grant.access == "execute" and all(each.access == "read-only" for each in earlier):
             yield f"It widens `{grant.extension}` from read-only to execute{where}."
         for credential in grant.credentials:
             if all(credential not in each.credentials for each in earlier):

@@ -20,6 +20,7 @@ WORKSPACE_ENV = "PAWS_WORKSPACE"
 READ_FOLDERS_ENV = "PAWS_READ_FOLDERS"
 WRITE_FOLDERS_ENV = "PAWS_WRITE_FOLDERS"
 CLOSED_FOLDER_ENV = "PAWS_CLOSED_FOLDER"
+USER_HOME_ENV = "PAWS_USER_HOME"
 
 PathText = str | os.PathLike[str]
 
@@ -83,7 +84,7 @@ class Places:
     def movable(self, path: PathText) -> Path:
         """The real path, if it may be taken away with all that lies in it."""
         real = self.writable(path)
-        if (self.workspace / os.path.expanduser(path)).is_symlink():
+        if (self.workspace / expand_home(path)).is_symlink():
             raise UsageError("path_is_link", f"{path} is a link to {real}.", "Move that, or copy the link.")
         kept = [self.workspace, *self._write, *([self._closed] if self._closed else [])]
         if any(_lies_in_however_spelled(folder, real) for folder in kept):
@@ -132,7 +133,7 @@ class Places:
         text = os.fspath(path)
         if not text or "\0" in text or "://" in text:
             raise UsageError("path_invalid", f"{text[:200]!r} is not a path.", "Give the path of a local file.")
-        real = _real(self.workspace / os.path.expanduser(text))
+        real = _real(self.workspace / expand_home(text))
         if real.is_relative_to(self.workspace):
             return real
         if self._closed and _lies_in_however_spelled(real, self._closed):
@@ -214,8 +215,14 @@ def _publish_under_a_free_name(scratch: Path, wanted: Path) -> Path:
         return candidate
 
 
+def expand_home(path: PathText) -> str:
+    """`~` is the user's home, also in a sandbox whose HOME is a private folder."""
+    text, home = os.fspath(path), os.environ.get(USER_HOME_ENV)
+    return home + text[1:] if home and text[:2] in ("~", "~/", f"~{os.sep}") else os.path.expanduser(text)
+
+
 def _real(path: PathText) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))
+    return Path(os.path.realpath(expand_home(path)))
 
 
 def _lies_in_however_spelled(path: Path, folder: Path) -> bool:

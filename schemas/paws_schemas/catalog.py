@@ -27,6 +27,8 @@ class ExtensionSpec(BaseModel, frozen=True, defer_build=True):
     access: Access = "execute"
     """The most that the configuration grants."""
     bundled: bool = False
+    answered_by_caller: bool = False
+    """It is `llm` with no writer model, so each call becomes a task for the calling agent."""
     tools: dict[str, ToolSpec] | None = None
     """None where the extension was not asked, or could not answer."""
     problem: str | None = None

@@ -85,6 +85,7 @@ class EventType(metaclass=_Listed):
 
     # Its files, and what it has from an earlier run
     RESOURCE_TAKEN = Kind("RESOURCE_TAKEN", p.Resource)
+    ACCESS_GRANTED = Kind("ACCESS_GRANTED", p.Granted)
     FILES_NOTED = Kind("FILES_NOTED", p.Files)
     FILES_RESET = Kind("FILES_RESET", p.Files)
     WORKSPACE_MOVED = Kind("WORKSPACE_MOVED", p.Moved)

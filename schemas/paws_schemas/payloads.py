@@ -37,6 +37,7 @@ class NewPlan(Base):
     title: str
     remake: NotRequired[list[str]]  # files that a revision must make again
     reset: NotRequired[bool]  # a revision starts from the files that the run started with
+    confined: NotRequired[list[str]]  # extensions that a revision added without consent
 
 
 class Consent(TypedDict):
@@ -143,6 +144,19 @@ class Resource(Files):
     value: Json
 
 
+class Folder(TypedDict):
+    path: str
+    access: Literal["read", "write"]
+
+
+class Granted(Base):
+    """What a person has allowed this run."""
+
+    folders: list[Folder]
+    subjects: list[str]  # resources, by real path or host
+    extensions: list[str]  # those that a revision added, and that may now leave the workspace
+
+
 class Started(Base):
     attempt: int
     description: str
@@ -180,6 +194,8 @@ class Fact(Tokens, total=False):
     aspect: str
     path: str
     criterion: str
+    subject: Any  # with `paths`, the files that the criterion names: kept where no judge gave a verdict
+    paths: list[str]
     until: float
 
 
@@ -310,6 +326,7 @@ class Answered(Channel, total=False):
     decision: str
     value: Any
     feedback: str
+    verdict: bool
     aol: str
     plan: Json
 

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from paws_schemas.diagnostics import Diagnostic
 
 RunState = Literal["planning", "running", "waiting", "succeeded", "failed", "cancelled"]
-QuestionKind = Literal["approval", "input", "escalation", "in_doubt", "plan", "limit"]
-Decision = Literal["approve", "reject", "answer", "retry", "skip", "replan"]
+QuestionKind = Literal["approval", "input", "escalation", "in_doubt", "plan", "limit", "task"]
+Decision = Literal["approve", "reject", "answer", "retry", "skip", "replan", "always"]
 
 ENDED: frozenset[str] = frozenset({"succeeded", "failed", "cancelled"})
 _OF_A_DRY_RUN = ("dry_run", "effects", "effects_after", "effects_total", "effects_complete", "passed")
@@ -19,7 +19,7 @@ class Reply(BaseModel):
 
     def as_json(self) -> dict[str, Any]:
         """The parts that only some replies have are left out, and not null, where there are none."""
-        occasional = ("events", "cut", "tools", "from_run", "successor", *_OF_A_DRY_RUN)
+        occasional = ("refused", "events", "cut", "tools", "from_run", "successor", *_OF_A_DRY_RUN)
         return {name: value for name, value in self.model_dump().items() if value is not None or name not in occasional}
 
 
@@ -135,8 +135,22 @@ class RunStatus(Reply):
     """False unless the dry run came to the end of its plan."""
     passed: list[Passed] | None = None
     """The first of them."""
+    refused: dict[str, str] | None = None
+    """In the reply to `answers`: why, for each question whose answer was not taken."""
     events: list[Event] | None = None
     cut: list[Cut] | None = None
+    next: str
+
+
+class FileView(Reply):
+    path: str
+    format: str
+    shown: str
+    width: int | None = None
+    height: int | None = None
+    pages: int | None = None
+    duration: float | None = None
+    text: str | None = None
     next: str
 
 

@@ -29,6 +29,13 @@ class Tools:
             self._report_configuration(name)
         else:
             self.require(name, name.extension, "execute" if spec and not spec.read_only else "read-only", str(name))
+        if extension.answered_by_caller and self._findings.is_new("caller", name.extension):
+            self._findings.warning(
+                name,
+                "needs_caller",
+                f"There is no writer model, so `{name}` is a task for whoever runs this. An unattended run would wait.",
+                "In a chat that is fine: answer the tasks with approve. A loop with AT A TIME asks them all together.",
+            )
         if spec and name not in self._signatures:
             self._signatures[name] = Signature.of_tool(str(name), spec)
         return self._signatures.get(name)

@@ -31,12 +31,15 @@ def is_visible(info: MediaInfo) -> bool:
     return info.kind in ("picture", "video") or info.format == "pdf"
 
 
-def views(path: Path, info: MediaInfo, *, count: int, side: int) -> list[View]:
-    """At most `count` views spread evenly through the file, none longer than `side` pixels."""
+def views(path: Path, info: MediaInfo, *, count: int, side: int, at: float | None = None) -> list[View]:
+    """At most `count` views spread evenly through the file, none longer than `side` pixels.
+
+    With `at`, only the one of that page of a PDF, or that second of a video.
+    """
     if info.format == "pdf":
-        return _pages(path, count, side)
+        return _pages(path, count, side, at)
     if info.kind == "video":
-        return _frames(path, info, count, side)
+        return _frames(path, info, count if at is None else 1, side, at)
     deadline, found = Deadline(path), []
     with open_picture(path, info.format) as picture:
         frames = getattr(picture, "n_frames", 1) if info.format != "jpg" else 1
@@ -55,12 +58,12 @@ def on_background(picture: Image, colour: str) -> Image:
     return Image.alpha_composite(Image.new("RGBA", picture.size, colour), picture).convert("RGB")
 
 
-def as_jpeg(picture: Image) -> bytes:
+def as_jpeg(picture: Image, quality: int = 85) -> bytes:
     shown = on_background(picture, "white")
     if picture.mode == "RGBA" and shown.convert("L").histogram()[:240] == [0] * 240:
         shown = on_background(picture, "dimgray")  # A white drawing would vanish.
     buffer = io.BytesIO()
-    shown.save(buffer, "JPEG", quality=85)
+    shown.save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()
 
 
@@ -76,10 +79,10 @@ def _small(picture: Image, side: int) -> Image:
     return small
 
 
-def _pages(path: Path, count: int, side: int) -> list[View]:
+def _pages(path: Path, count: int, side: int, page_number: float | None) -> list[View]:
     deadline, found = Deadline(path), []
     with open_pdf(path) as document:
-        for number in _spread(len(document), count):
+        for number in _spread(len(document), count) if page_number is None else [int(page_number) - 1]:
             deadline.check()
             page = document[number]
             bitmap = page.render(scale=side / max(page.get_size()))
@@ -88,7 +91,7 @@ def _pages(path: Path, count: int, side: int) -> list[View]:
     return found
 
 
-def _frames(path: Path, info: MediaInfo, count: int, side: int) -> list[View]:
+def _frames(path: Path, info: MediaInfo, count: int, side: int, seconds: float | None) -> list[View]:
     deadline, found = Deadline(path), []
     with open_streams(path, info.format) as container:
         stream = video_stream(container)
@@ -107,7 +110,8 @@ def _frames(path: Path, info: MediaInfo, count: int, side: int) -> list[View]:
         frames: Iterator[VideoFrame] = container.decode(stream)
         current, upcoming = next(frames, None), next(frames, None)
         for number in range(count):
-            wanted = start + int((end - start) * (number + 0.5) / count)
+            offset = (end - start) * (number + 0.5) / count if seconds is None else seconds / stream.time_base
+            wanted = start + int(offset)
             passed = [tick for tick in keyframes if upcoming and (upcoming.pts or 0) < tick <= wanted]
             # A transport stream has no index, so a seek may land where nothing decodes.
             if passed and info.format != "ts":

@@ -1,11 +1,10 @@
 """Listing by glob."""
 
-import os
 import re
 from datetime import UTC, datetime
 from pathlib import Path, PurePath
 
-from paws_common.places import FileRecord, Places
+from paws_common.places import FileRecord, Places, expand_home
 from paws_common.text import natural_order
 from paws_schemas.errors import UsageError
 
@@ -43,7 +42,7 @@ def is_listed(places: Places, path: Path) -> bool:
 
 def _start_of(places: Places, path: str, pattern: str) -> tuple[Path, list[str]]:
     """Folders at the start of the pattern join the path, so that they are checked before anything is searched."""
-    parts = list(PurePath(os.path.expanduser(pattern)).parts) or ["*"]
+    parts = list(PurePath(expand_home(pattern)).parts) or ["*"]
     start = Path(path)
     while len(parts) > 1 and (not _WILDCARD.search(parts[0]) or (places.workspace / start / parts[0]).is_dir()):
         start /= parts.pop(0)

@@ -8,20 +8,19 @@ from typing import Any
 import anyio
 from pydantic import ValidationError
 
-from paws_common.media.measures import measure
-from paws_common.media.views import as_jpeg, is_visible, views
+from paws_common.media.views import as_jpeg, views
 from paws_common.models.completion import KEY_VARIABLES, WRITER_ENV, ModelError, choose_model, complete
+from paws_common.models.writing import check_picture, check_prompt
 from paws_extensions.kit.serving import ServiceError, count_tokens, places
 from paws_schemas.config import ModelConfig, Models
-from paws_schemas.errors import ConfigError, UsageError
+from paws_schemas.errors import ConfigError
 
 PICTURE_SIDE = 1568
 VIEWS_OF_ONE_FILE = 6
 
 
 async def write(prompt: str, system: str | None, images: Sequence[str], schema: dict[str, Any] | None = None) -> str:
-    if not prompt.strip():
-        raise UsageError("prompt_empty", "The prompt is empty.", "Say what should be written.")
+    check_prompt(prompt)
     model = _writer()
     pictures = await anyio.to_thread.run_sync(_pictures, [places().existing_file(image) for image in images])
     turns = [*([("system", system)] if system else []), ("user", prompt)]
@@ -60,9 +59,6 @@ def _writer() -> ModelConfig:
 def _pictures(paths: Sequence[Path]) -> list[bytes]:
     pictures = []
     for path in paths:
-        info = measure(path)
-        if not is_visible(info):
-            message = f"{path.name} is {info.format}, not a picture, a video or a PDF."
-            raise UsageError("not_a_picture", message, "Put text in the prompt itself.")
+        info = check_picture(path)
         pictures += [as_jpeg(view.picture) for view in views(path, info, count=VIEWS_OF_ONE_FILE, side=PICTURE_SIDE)]
     return pictures

@@ -4,7 +4,6 @@ import json
 import os
 import site
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.machinery import ModuleSpec
@@ -17,13 +16,14 @@ from paws.config.configuration import timezone_of
 from paws.config.home import Home
 from paws.security.provider import Provider
 from paws_common.models.completion import WRITER_ENV, choose_model
-from paws_common.places import CLOSED_FOLDER_ENV, READ_FOLDERS_ENV, WRITE_FOLDERS_ENV
+from paws_common.places import CLOSED_FOLDER_ENV, READ_FOLDERS_ENV, USER_HOME_ENV, WRITE_FOLDERS_ENV
 from paws_schemas.calls import HOSTS_ENV, LINKS_ENV, STORE_FOLDER_ENV, TIMEZONE_ENV
-from paws_schemas.config import Config, ModelConfig, ServerConfig
+from paws_schemas.config import Config, ServerConfig
 from paws_schemas.errors import ConfigError
 
 # The engine starts extensions as processes, and never imports them.
 SOURCE = Path(str(cast(ModuleSpec, find_spec("paws_extensions")).origin)).parent
+CALLER_WRITES = "Write text, lists and records. There is no writer model, so each call is a task for the caller."
 USER_FONTS = ("~/.fonts", "~/.local/share/fonts", "~/Library/Fonts")
 
 
@@ -99,6 +99,20 @@ def is_bundled(name: str, config: Config) -> bool:
     return name in BUNDLED and not (own and (own.command or own.url))
 
 
+def is_answered_by_caller(name: str, config: Config, provider: Provider) -> bool:
+    """Raises ConfigError if a writer is configured but unusable."""
+    return name == "llm" and is_bundled(name, config) and not choose_model(config.models, "writer", provider.lookup)
+
+
+def can_be_confined(name: str, config: Config) -> bool:
+    """Whether it reaches nothing but the workspace, once the granted folders are taken away from it."""
+    if not is_bundled(name, config):
+        return False
+    entry = _entry(name, config.mcp_servers.get(name))
+    has_folders = entry.folders.read or entry.folders.write
+    return not (entry.network or entry.remote or has_folders or BUNDLED[name].acts_elsewhere)
+
+
 def effective_servers(config: Config) -> dict[str, ServerConfig]:
     """Every extension's entry, with `${NAME}` left as it is."""
     bundled = {name: _entry(name, config.mcp_servers.get(name)) for name in BUNDLED if is_bundled(name, config)}
@@ -126,7 +140,7 @@ def check_needs(name: str, config: Config, provider: Provider) -> None:
             "Run pip install 'paws-mcp[media]', and start PAWS again.",
         )
     if name == "llm":
-        _writer(config, provider.lookup)
+        choose_model(config.models, "writer", provider.lookup)
 
 
 def provisions(name: str, entry: ServerConfig, config: Config, home: Home, provider: Provider) -> Provisions:
@@ -141,6 +155,7 @@ def provisions(name: str, entry: ServerConfig, config: Config, home: Home, provi
         READ_FOLDERS_ENV: listed(*config.folders.read, *entry.folders.read),
         WRITE_FOLDERS_ENV: listed(*config.folders.write, *entry.folders.write),
         CLOSED_FOLDER_ENV: str(home.root),
+        USER_HOME_ENV: str(Path.home()),
         "PYTHONUTF8": "1",
     }
     # PAWS may have been installed where the bare interpreter, under another HOME, would not look.
@@ -153,8 +168,8 @@ def provisions(name: str, entry: ServerConfig, config: Config, home: Home, provi
     if "fontTools" in BUNDLED[name].modules:
         fonts = (Path(folder).expanduser() for folder in USER_FONTS)
         given.readable.extend(folder for folder in fonts if folder.is_dir())
-    if name == "llm":
-        env[WRITER_ENV] = _writer(config, provider.lookup).model_dump_json(by_alias=True)
+    if name == "llm" and (writer := choose_model(config.models, "writer", provider.lookup)):
+        env[WRITER_ENV] = writer.model_dump_json(by_alias=True)
     if name == "store":
         env[STORE_FOLDER_ENV] = str(home.root / "store")
         given.writable.append(home.root / "store")
@@ -183,18 +198,6 @@ def _installed(module: str) -> bool:
         return find_spec(module) is not None
     except ImportError:
         return False
-
-
-def _writer(config: Config, lookup: Callable[[str], str | None]) -> ModelConfig:
-    model = choose_model(config.models, "writer", lookup)
-    if model is None:
-        raise ConfigError(
-            "no_writer_model",
-            "`llm` has no model to write with.",
-            "Set models.writer in config.json; or, with no `models` there, set ANTHROPIC_API_KEY, OPENAI_API_KEY "
-            "or GEMINI_API_KEY.",
-        )
-    return model
 
 
 def _model_cache(env: dict[str, str]) -> Path:

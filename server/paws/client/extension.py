@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from paws.client.bundled import BUNDLED
+from paws.client.bundled import BUNDLED, CALLER_WRITES, is_answered_by_caller
 from paws.client.launching import Launcher
 from paws.client.tool_cache import Listing, cache_key, read_listing
 from paws_schemas.catalog import ExtensionSpec
@@ -43,6 +43,7 @@ class Extension:
         try:
             facts["missing_credentials"] = launcher.missing_credentials()
             launcher.check()
+            facts["answered_by_caller"] = is_answered_by_caller(launcher.name, launcher.config, launcher.provider)
             if wanted and self._sandbox is None and not launcher.entry.url:
                 launch = launcher.launch(None)
                 self._sandbox = {"sandbox": launch.sandbox, "warnings": [launch.warning] if launch.warning else []}
@@ -54,9 +55,11 @@ class Extension:
             cause = f"`{launcher.name}` cannot be prepared: {error}."
             facts |= self._problem(PawsError("extension_failed", cause, "Check that PAWS_HOME is writable."))
         description = self._listing.description if self._listing else ""
+        if launcher.bundled:
+            description = CALLER_WRITES if facts.get("answered_by_caller") else BUNDLED[launcher.name].description
         return ExtensionSpec(
             name=launcher.name,
-            description=BUNDLED[launcher.name].description if launcher.bundled else description,
+            description=description,
             access=launcher.entry.access,
             bundled=launcher.bundled,
             **facts,

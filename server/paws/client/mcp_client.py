@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from paws.client.bundled import effective_servers
@@ -13,7 +14,7 @@ from paws.config.home import Home
 from paws.security.provider import Provider
 from paws_schemas.calls import ExecutionResult, ToolCall
 from paws_schemas.catalog import Catalog, ExtensionSpec
-from paws_schemas.config import Config
+from paws_schemas.config import Config, Folders
 from paws_schemas.errors import PawsError, UsageError
 from paws_schemas.nearest import nearest
 
@@ -44,6 +45,8 @@ class McpClient:
         self, config: Config, home: Home, provider: Provider, *, on_spawn: Callable[[int], None] | None = None
     ) -> None:
         self.servers = effective_servers(config)
+        self._on_spawn = on_spawn
+        self._of_one_run: dict[Path, dict[tuple[str, str], Extension]] = {}
         self._extensions = {
             name: Extension(Launcher(name, entry, config, home, provider), on_spawn)
             for name, entry in self.servers.items()
@@ -63,12 +66,17 @@ class McpClient:
         )
         return Catalog(extensions={spec.name: spec for spec in await asyncio.gather(*map(complete, outlines))})
 
-    async def reserve(self, extension: str, workspace: Path) -> Reservation:
-        """Waits for a place and a running server. If this raises, nothing was sent."""
+    async def reserve(self, extension: str, workspace: Path, folders: Folders | None = None) -> Reservation:
+        """Waits for a place and a running server. If this raises, nothing was sent.
+
+        With `folders` in place of the granted ones, the run gets a process of its own, in a sandbox to match.
+        """
         chosen = self._extensions.get(extension)
         if chosen is None:
             hint = nearest(extension, self.servers) or "Add it to mcpServers in config.json."
             raise UsageError("unknown_extension", f"There is no extension `{extension}`.", hint)
+        if folders is not None:
+            chosen = self._with_folders(chosen, workspace, folders)
         if chosen.places is not None:
             await chosen.places.acquire()
         reservation = Reservation(chosen)
@@ -78,6 +86,14 @@ class McpClient:
             reservation.release()
             raise
         return reservation
+
+    def _with_folders(self, usual: Extension, workspace: Path, folders: Folders) -> Extension:
+        own, launcher = self._of_one_run.setdefault(workspace, {}), usual.launcher
+        if (key := (launcher.name, folders.model_dump_json())) not in own:
+            config = launcher.config.model_copy(update={"folders": folders})
+            own[key] = Extension(replace(launcher, config=config), self._on_spawn)
+            own[key].places = usual.places
+        return own[key]
 
     async def send_payload(self, reservation: Reservation, call: ToolCall) -> ExecutionResult:
         """Raises nothing but a cancellation, which is passed on to the server. The caller releases the reservation."""
@@ -96,10 +112,13 @@ class McpClient:
         """Ends the run's own processes, and waits for the end of those that its cancelled calls retired."""
         for extension in self._extensions.values():
             await extension.release(workspace)
+        for extension in self._of_one_run.pop(workspace, {}).values():
+            await extension.close()
 
     async def close_unused(self) -> None:
         """Ends the servers that were started only to list their tools. The client stays usable."""
         await asyncio.gather(*(extension.close_unused() for extension in self._extensions.values()))
 
     async def close(self) -> None:
-        await asyncio.gather(*(extension.close() for extension in self._extensions.values()))
+        own = [extension for of_run in self._of_one_run.values() for extension in of_run.values()]
+        await asyncio.gather(*(extension.close() for extension in (*self._extensions.values(), *own)))

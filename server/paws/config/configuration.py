@@ -5,6 +5,7 @@ import math
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
@@ -18,6 +19,7 @@ from paws_schemas.config import Config, Folders, Section, ServerConfig
 from paws_schemas.errors import ConfigError
 from paws_schemas.nearest import nearest
 
+FOLDER_ENV = "PAWS_FOLDER"
 MOST_FAULTS_SHOWN = 10
 # What other hosts call the same things.
 OTHER_KEYS: dict[type[Section], dict[str, str]] = {
@@ -42,15 +44,27 @@ Fault = tuple[Location, str, str]
 def load_config(home: Home) -> tuple[Config, list[str]]:
     """The configuration, and warnings about it. Without a file, the defaults."""
     try:
-        return _Reader(home.config, read_source(home.config.read_bytes())).read()
+        config, warnings = _Reader(home.config, read_source(home.config.read_bytes())).read()
     except (FileNotFoundError, NotADirectoryError):
-        return Config(), []
+        config, warnings = Config(), []
     except OSError as error:
         raise ConfigError(
             "config_unreadable", f"{home.config} cannot be read: {error.strerror}.", "Make it a file that you can read."
         ) from None
     except SourceFault as fault:
         raise ConfigError("config_invalid", f"{home.config}, line {fault.line}: {fault.cause}", fault.hint) from None
+    if folder := chosen_folder():
+        with suppress(OSError):  # a sandbox can only show what exists
+            folder.mkdir(parents=True, exist_ok=True)
+        folders = Folders(read=config.folders.read, write=[*config.folders.write, str(folder)])
+        config = config.model_copy(update={"folders": folders})
+    return config, warnings
+
+
+def chosen_folder() -> Path | None:
+    """The one picked in the bundle's settings. A host may pass a setting that is empty, or is not filled in."""
+    text = os.path.expanduser(re.sub(r"^\$\{HOME\}", "~", os.environ.get(FOLDER_ENV, "").strip()))
+    return Path(text) if os.path.isabs(text) else None
 
 
 def timezone_of(config: Config) -> str:

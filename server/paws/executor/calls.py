@@ -107,6 +107,7 @@ class CallStep:
             call.needs_approval,
             call.safe_to_repeat and tool == call.target,
             doubts.get(hash_of([str(tool), prepared.arguments])) if doubts else None,
+            attempt.names.get("feedback", ""),
         )
         try:
             result = await Sender(self._ctx, spec).attempt()

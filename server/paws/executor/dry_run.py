@@ -34,7 +34,7 @@ def hold_back(ctx: StepContext, spec: "CallSpec", tool: ToolSpec, arguments: Jso
     name, attempt = spec.tool, spec.number
     tools, mock = ctx.run.ports.tools, _mock_for(ctx, name)
     entitlement = tools.entitlement(name.extension, tool, spec.access, arguments)
-    if entitlement.verdict == "refuse":
+    if entitlement.verdict == "refuse" and not entitlement.needs:
         return None
     # A read that the configuration guards is not made without its yes.
     effect = entitlement.verdict == "ask" or tools.footprint(name.extension, tool, arguments) == "effect"
@@ -42,7 +42,7 @@ def hold_back(ctx: StepContext, spec: "CallSpec", tool: ToolSpec, arguments: Jso
     if not (effect or mark or mock):
         return None
     ctx.frame.check_halt()
-    if entitlement.verdict == "ask" or spec.needs_approval:
+    if entitlement.verdict != "allow" or spec.needs_approval:
         ctx.pass_over(f"approval:{attempt}", "approval", entitlement.reason or f"Call {name}?")
     if (effect or not tool.read_only) and not ctx.recall(slot := f"unsent:{attempt}"):
         ctx.log(EventType.UNSENT({"slot": slot, "tool": str(name), "arguments": arguments, "line": ctx.line or 0}))

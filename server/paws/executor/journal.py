@@ -39,6 +39,7 @@ class Journal(Fold):
         self.replanning: str | None = None
         self.replans = 0
         self.questions, self.spending, self.undos = Questions(), Spending(), Undos()
+        self.access = AccessLog()
         self.files, self.prior, self.dry = FileLog(), PriorWork(), DryLog()
 
     def replay(self, event: Entry) -> None:
@@ -65,7 +66,7 @@ class Journal(Fold):
         self.record(event.type, address, payload)
 
     def record(self, type: str, address: Address, payload: Payload) -> None:
-        for part in (self, self.questions, self.spending, self.undos, self.files, self.prior, self.dry):
+        for part in (self, self.questions, self.spending, self.undos, self.access, self.files, self.prior, self.dry):
             part.apply(type, address, payload)
 
     @property
@@ -197,3 +198,22 @@ class Undos(Fold):
             self.due.append((address, outcome["undo"], origin))
         else:
             self.due[self._position[origin]] = (address, outcome["undo"], origin)
+
+
+class AccessLog(Fold):
+    """What a person has allowed this run, and the extensions that a revision added without asking anybody."""
+
+    def __init__(self) -> None:
+        self.folders: list[p.Folder] = []
+        self.subjects: set[str] = set()
+        self.confined: set[str] = set()
+
+    @on(EventType.ACCESS_GRANTED)
+    def _granted(self, _: Address, granted: p.Granted) -> None:
+        self.folders += granted["folders"]
+        self.subjects.update(granted["subjects"])
+        self.confined.difference_update(granted["extensions"])
+
+    @on(EventType.PLAN_REVISED)
+    def _revised(self, _: Address, new: p.NewPlan) -> None:
+        self.confined.update(new.get("confined", ()))

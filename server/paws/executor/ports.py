@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from paws.security.needs import Need
 from paws.security.security import Entitlement
 from paws.state.stored_plan import StoredPlan
 from paws.validator.validator import Feedback
@@ -14,7 +15,7 @@ from paws_schemas.catalog import Access, ToolSpec
 from paws_schemas.errors import StoreError
 from paws_schemas.events import Entry, Record
 from paws_schemas.facts import Fact, FileQuery, JudgeQuery
-from paws_schemas.payloads import FileEntry, Json, Resource, StateZero, Waiting
+from paws_schemas.payloads import FileEntry, Folder, Json, Resource, StateZero, Waiting
 
 Footprint = Literal["workspace", "read", "effect"]
 """A call keeps to the workspace at no cost, or also reads what is outside it, or may change or cost something."""
@@ -72,6 +73,14 @@ class Tools(Protocol):
         """For its `callsPerMinute`. `reserve` does this itself."""
 
     async def reserve(self, extension: str) -> Lease: ...
+    def can_be_confined(self, extension: str) -> bool: ...
+    def is_answered_by_caller(self, extension: str) -> bool: ...
+
+    async def describe_task(self, tool: ToolSpec, arguments: dict[str, Any]) -> Json:
+        """What the caller needs in order to answer in the tool's place. Raises PawsError for bad arguments."""
+
+    def allow(self, folders: Sequence[Folder], confined: Collection[str]) -> None:
+        """Set the folders that a person has allowed this run, and the extensions that get no folder at all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +107,11 @@ class Files(Protocol):
     async def share(self) -> None: ...
     async def inspect(self, query: FileQuery) -> Fact: ...
     async def digest(self, paths: Mapping[str, FileEntry | None]) -> list[FileEntry]: ...
+
+    async def needs_of(
+        self, sources: Sequence[str], trusted: Collection[str], consented: Collection[str]
+    ) -> list[Need]:
+        """Those of these resources that only a person can allow."""
 
     async def take(self, source: str, trusted: Collection[str], consented: Collection[str]) -> Resource:
         """Copy a resource into the workspace. Raises NeedsConsent or PawsError."""

@@ -11,6 +11,7 @@ from paws.executor.outcomes import Failure, Final, Output
 from paws.executor.revising import replan_unasked
 from paws.executor.scheduler import Halt
 from paws.executor.step_context import StepContext
+from paws.executor.tasks import to_be_judged
 from paws.executor.unknown import evaluate_partly
 from paws_aol.evaluate import Environment, EvaluationError, evaluate
 from paws_aol.expressions import NULL, Apply, Pair, Value
@@ -98,7 +99,9 @@ class Remedies:
         remedies = (*self._call.remedies, *self._ctx.frame.plan.remedies)
         return [remedy for remedy in remedies if remedy.on in ("any", failure.kind)]
 
-    async def after(self, attempt: Attempt, failure: Failure, output: Output | None) -> Attempt | Final:
+    async def after(
+        self, attempt: Attempt, failure: Failure, output: Output | None, slot: str = "failure"
+    ) -> Attempt | Final:
         ctx = self._ctx
         told = f"{ctx.title}, attempt {attempt.number}: {_what_failed(attempt, failure)}"
         if failure.retry_after is not None and not failure.needs_user and self._waits < MOST_RATE_LIMIT_WAITS:
@@ -119,7 +122,7 @@ class Remedies:
                     told += f" No new plan came of it: {await replan_unasked(ctx, f'replan:{attempt.number}', told)}"
                 else:
                     return await self._apply(action, attempt, failure)
-        return await self._ask(attempt, failure, output, told)
+        return await self._ask(attempt, failure, output, told, slot)
 
     def _self_correction(self, failure: Failure) -> list[Retry | UseOther | Replan | Skip | Stop | AskUser]:
         plan = self._ctx.run.journal.plan
@@ -183,7 +186,9 @@ class Remedies:
             description = f"{self._ctx.description} (pausing before attempt {number})"
             await self._ctx.sleep(f"pause:{number}", max(seconds, failure.retry_after or 0), description, number)
 
-    async def _ask(self, attempt: Attempt, failure: Failure, output: Output | None, told: str) -> Attempt | Final:
+    async def _ask(
+        self, attempt: Attempt, failure: Failure, output: Output | None, told: str, slot: str
+    ) -> Attempt | Final:
         details: Json = {
             "attempt": attempt.number,
             "tool": str(attempt.target),
@@ -196,9 +201,15 @@ class Remedies:
         if self._last_changes:
             details["changes"] = [change.name for change in self._last_changes]
             details["reads_feedback"] = "feedback" in names_in(tuple(self._last_changes))
+        if output and failure.kind == "unsure":
+            details |= to_be_judged(self._ctx, f"checks:{attempt.number}", details["output"])
         # Later steps were checked against the kind that READ AS names, so a reply of another cannot be kept.
         options = EVERY_DECISION if output and failure.code != WRONG_KIND else NOTHING_TO_KEEP
-        answer = await escalate(self._ctx, f"failure:{attempt.number}", told, options, details)
+        answer = await escalate(self._ctx, f"{slot}:{attempt.number}", told, options, details)
+        if "verdict" in answer:
+            reason = answer.get("feedback") or f"It does not satisfy: {details.get('criterion')}."
+            judged = replace(failure, kind="validation", code="validation_failed", message=reason)
+            return await self.after(attempt, judged, output, "judged")
         if answer["decision"] == "retry":
             self._arguments.change(self._last_changes)
             self._arguments.overrule(answer.get("value") or {})

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
+from paws.executor.access import ask_before_starting
 from paws.executor.fingerprints import hash_of
 from paws.executor.questions import QuestionSpec
 from paws.executor.revising import revise
@@ -24,7 +25,10 @@ _RESETTING = "resetting"
 async def take_resources(ctx: StepContext) -> None:
     journal = ctx.run.journal
     assert journal.plan
-    for source in dict.fromkeys([*journal.plan.all_sources(), *journal.zero["resources"]]):
+    sources = dict.fromkeys([*journal.plan.all_sources(), *journal.zero["resources"]])
+    if not ctx.frame.stopping:
+        await ask_before_starting(ctx, [source for source in sources if source not in journal.files.resources])
+    for source in sources:
         if source not in journal.files.resources:
             ctx.log(EventType.RESOURCE_TAKEN(await _take(ctx, source)))
         ctx.run.files.learn(journal.files.resources[source]["files"], resource=True)
@@ -32,7 +36,7 @@ async def take_resources(ctx: StepContext) -> None:
 
 async def _take(ctx: StepContext, source: str) -> Resource:
     run = ctx.run
-    consented: set[str] = set()
+    consented = set(run.journal.access.subjects)
     for number in count(1):
         # A failure that somebody has been asked about is not tried again on the way back to that question.
         failure = ctx.recall(f"resource|{source}|{number}")
@@ -41,7 +45,7 @@ async def _take(ctx: StepContext, source: str) -> Resource:
             try:
                 taking = run.ports.files.take(source, run.journal.zero["trusted"], consented)
                 return await run.abortable(taking, ctx.frame.halted)
-            except NeedsConsent as need:
+            except NeedsConsent as need:  # a link has led to another host
                 details = {"resource": source, "subject": need.subject}
                 question = QuestionSpec("approval", need.message, ("approve", "reject"), details, human_only=True)
                 await ctx.ask(f"consent|{need.subject}", question)

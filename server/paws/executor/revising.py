@@ -1,5 +1,6 @@
 """Getting a plan, or a revised one, from the planner model or the caller, and consent where it is due."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import NoReturn
 
@@ -46,7 +47,9 @@ async def replan_as_told(ctx: StepContext, slot: str, failure: str, answer: Answ
     raise AssertionError("only an automatic replan gives up")
 
 
-def revise(ctx: StepContext, plan: StoredPlan, title: str | None, remake: list[str]) -> NoReturn:
+def revise(
+    ctx: StepContext, plan: StoredPlan, title: str | None, remake: list[str], confined: Sequence[str] = ()
+) -> NoReturn:
     ctx.frame.check_halt()
     ctx.run.revision = {
         "plan": plan.dump(),
@@ -54,6 +57,8 @@ def revise(ctx: StepContext, plan: StoredPlan, title: str | None, remake: list[s
         "remake": remake,
         "reset": True,
     }
+    if confined:
+        ctx.run.revision["confined"] = list(confined)
     ctx.run.interrupt()
     raise Halt
 
@@ -134,10 +139,15 @@ async def _ask_for_plan(ctx: StepContext, slot: str, task: PlanningTask, proposa
 
 async def _adopt(ctx: StepContext, slot: str, plan: StoredPlan) -> NoReturn:
     revised = plan.parse()
-    if reasons := consent_reasons(ctx.frame.lineage()[-1].plan, revised):
+    current = ctx.frame.lineage()[-1].plan
+    added = {grant.extension for grant in revised.grants} - {grant.extension for grant in current.grants}
+    confined = sorted(filter(ctx.run.ports.tools.can_be_confined, added))
+    if consent_reasons(current, revised, confined):
+        # A person is asked anyway, so the question names all that the plan adds.
+        reasons, confined = consent_reasons(current, revised), []
         message = f"The revised plan needs your consent. {' '.join(reasons)}"
         details = {"reasons": reasons, "aol": plan.aol}
         await ctx.ask(
             f"{slot}|consent", QuestionSpec("approval", message, ("approve", "reject"), details, human_only=True)
         )
-    revise(ctx, plan, revised.title, [])
+    revise(ctx, plan, revised.title, [], confined)

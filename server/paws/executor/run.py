@@ -73,6 +73,7 @@ class Run:
                 self.journal.replay(event)
         self.guards = Guards() if self.journal.zero["language"] >= GUARDED_FROM_LANGUAGE else None
         self.files = KnownFiles(log.workspace, log.run_id, self.journal.prior.runs)
+        self.ports.tools.allow(self.journal.access.folders, self.journal.access.confined)
         self.rewritten, self.warned = set(), {}
         if self.journal.has_moved:
             self.log(EventType.WORKSPACE_MOVED({"workspace": str(log.workspace)}))

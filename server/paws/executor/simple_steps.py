@@ -16,6 +16,7 @@ from paws.executor.reuse import find_answer
 from paws.executor.revising import replan_as_told
 from paws.executor.scheduler import Halt
 from paws.executor.step_context import StepContext
+from paws.executor.tasks import to_be_judged
 from paws.executor.timeouts import ask_in_time
 from paws.executor.volatile import give, steadied
 from paws.validator.embedded_data import Misread
@@ -39,7 +40,11 @@ async def run_set(ctx: StepContext, body: Set) -> None:
             break
         message = f"{ctx.title}: `{name}` did not pass its checks. {objection.feedback}"
         details = {"code": "validation_failed", "error": objection.feedback, "output": ctx.scope[name]}
-        answer = await escalate(ctx, f"failure:{number}", message, EVERY_DECISION, details)
+        unjudged = to_be_judged(ctx, f"checks:{number}", ctx.scope[name]) if objection.kind == "unsure" else {}
+        answer = await escalate(ctx, f"failure:{number}", message, EVERY_DECISION, details | unjudged)
+        if "verdict" in answer:
+            message = f"{ctx.title}: `{name}` was judged not to satisfy its check. {answer.get('feedback', '')}"
+            answer = await escalate(ctx, f"judged:{number}", message, EVERY_DECISION, details | {"error": message})
         if answer["decision"] in ("answer", "skip"):
             ctx.scope[name] = answer.get("value") if answer["decision"] == "answer" else None
         if answer["decision"] != "retry":

@@ -155,6 +155,8 @@ class StepContext:
             about, work = {"criterion": query.criterion}, run.ports.models.judge(query)
         fact = await run.abortable(work, lambda: run.aborting)
         found = {name: value for name, value in asdict(fact).items() if value or name == "value"}
+        if isinstance(query, JudgeQuery) and fact.value is None:
+            found |= {"subject": query.subject, "paths": list(query.files)}
         self.note(slot, cast(p.Fact, about | found))
 
     def has_asked(self, slot: str) -> bool:

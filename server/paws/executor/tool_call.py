@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from paws.executor import dry_run
+from paws.executor.access import entitlement_of
 from paws.executor.fingerprints import Fingerprint, hash_of
 from paws.executor.limits import reached_limit, stay_within_limits
 from paws.executor.outcomes import TOOL_ERROR, Failure, Final, Output
@@ -18,6 +19,7 @@ from paws.executor.reuse import Reuse
 from paws.executor.run import Run
 from paws.executor.scheduler import Halt
 from paws.executor.step_context import StepContext
+from paws.executor.tasks import ask_task, is_task
 from paws_aol.evaluate import EvaluationError
 from paws_aol.plan import ToolName
 from paws_aol.values import fit_to_schema
@@ -47,6 +49,8 @@ class CallSpec:
     needs_approval: bool = False
     safe_to_repeat: bool = False
     key_in_doubt: str | None = None
+    feedback: str = ""
+    """Why the attempt before it failed."""
 
 
 async def call_off_remote_calls(run: Run) -> None:
@@ -119,6 +123,8 @@ class Sender:
             if sibling := spec.reuse.take_doubt():
                 idempotency_key, doubt = sibling["idempotency_key"], sibling["doubt"]
                 continue
+            if is_task(ctx, spec.number, spec.tool.extension):
+                return await ask_task(ctx, spec.number, spec.tool, tool, self._arguments, spec.feedback)
             result = await (self._send_to_fleet(tool, idempotency_key) if remote else self._send(idempotency_key))
             if result.outcome != "unknown":
                 read = await self._read(result, tool.read_only)
@@ -173,8 +179,8 @@ class Sender:
         return Output(told) if "value" in answer else Final(told, answered=True)
 
     async def _get_permission(self, tool: ToolSpec) -> Failure | None:
-        spec, tools = self._spec, self._run.ports.tools
-        entitlement = tools.entitlement(spec.tool.extension, tool, spec.access, self._arguments)
+        spec = self._spec
+        entitlement = await entitlement_of(self._ctx, spec.tool.extension, tool, spec.access, self._arguments)
         if entitlement.verdict == "refuse":
             return Failure("call", "refused", entitlement.reason)
         configured = entitlement.verdict == "ask"

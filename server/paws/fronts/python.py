@@ -11,6 +11,7 @@ from typing import Any
 
 from paws.service import approve as approving
 from paws.service import cancel, status
+from paws.service.advice import with_refusals
 from paws.service.core import PYTHON, Service
 from paws.service.run import start_run
 from paws.service.starting import Request
@@ -58,16 +59,21 @@ async def run_workflow(
 
 async def approve(
     run_id: str,
-    question_id: str,
+    question_id: str = "",
     decision: Decision = "approve",
     *,
+    answers: Mapping[str, Any] | None = None,
     value: Any = None,
     feedback: str | None = None,
     aol: str | None = None,
     home: PathText | None = None,
 ) -> RunStatus:
-    answer = approving.Answer(decision, value, feedback, aol)
+    """With `answers`, each question gets its own value or decision, and `refused` says which were not taken."""
     async with Service.open(home) as service:
+        if answers is not None:
+            refused = await approving.answer_each(service, run_id, answers, PYTHON)
+            return with_refusals(await _run_until_stopped(service, run_id), refused)
+        answer = approving.Answer(decision, value, feedback, aol)
         await approving.approve(service, run_id, approving.split_ids(question_id), answer, PYTHON)
         return await _run_until_stopped(service, run_id)
 

@@ -11,8 +11,9 @@ from typing import TypeVar
 
 from paws.executor.ports import Survey
 from paws.runtime.setup import Setup
-from paws.security.consent import is_link
+from paws.security.consent import is_link, resource_needs
 from paws.security.grants import check_workspace, folder_paths
+from paws.security.needs import Need, RunGrants
 from paws.security.resources import take_resource
 from paws.state.stored_plan import StoredPlan
 from paws.state.versions import Versions
@@ -21,7 +22,7 @@ from paws_aol.plan import WorkflowPlan
 from paws_common.places import Places
 from paws_schemas.errors import PawsError, StoreError
 from paws_schemas.facts import Fact, FileQuery
-from paws_schemas.payloads import FileEntry, Resource
+from paws_schemas.payloads import FileEntry, Folder, Resource
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,12 +30,12 @@ R = TypeVar("R")
 PARSED_IN_A_THREAD_CHARACTERS = 20_000
 
 
-def places_of(setup: Setup, workspace: Path) -> Places:
-    """What PAWS itself may open for a run: its workspace, and every folder that is granted to anything."""
+def places_of(setup: Setup, workspace: Path, allowed: Sequence[Folder] = ()) -> Places:
+    """What PAWS itself may open for a run: its workspace, every granted folder, and those `allowed` to this run."""
     check_workspace(workspace)
     grants = [setup.config.folders, *(server.folders for server in setup.config.mcp_servers.values())]
     readable = folder_paths([folder for grant in grants for folder in (*grant.read, *grant.write)])
-    return Places(workspace, readable, closed=setup.home.root)
+    return Places(workspace, [*readable, *(each["path"] for each in allowed)], closed=setup.home.root)
 
 
 def plan_file_name(revision: int) -> str:
@@ -64,16 +65,16 @@ def _stamp(path: Path) -> str:
 class RunFiles:
     """One run's workspace: its resources, and facts about its files."""
 
-    def __init__(self, setup: Setup, workspace: Path) -> None:
-        self._setup, self._workspace = setup, workspace
+    def __init__(self, setup: Setup, workspace: Path, grants: RunGrants) -> None:
+        self._setup, self._workspace, self._grants = setup, workspace, grants
 
     @cached_property
     def _versions(self) -> Versions:
         return Versions(self._workspace)
 
-    @cached_property
+    @property
     def places(self) -> Places:
-        return places_of(self._setup, self._workspace)
+        return places_of(self._setup, self._workspace, self._grants.all_folders())
 
     async def inspect(self, query: FileQuery) -> Fact:
         return await asyncio.to_thread(self._inspect, query)
@@ -138,6 +139,12 @@ class RunFiles:
         except OSError as error:
             message = f"The files in {self._workspace} could not be put in order: {error}."
             raise StoreError("store_unwritable", message, "Check that the disk has free space.") from error
+
+    async def needs_of(
+        self, sources: Sequence[str], trusted: Collection[str], consented: Collection[str]
+    ) -> list[Need]:
+        config, home = self._setup.config, self._setup.home
+        return await asyncio.to_thread(resource_needs, sources, config, home, [*map(Path, trusted)], consented)
 
     async def take(self, source: str, trusted: Collection[str], consented: Collection[str]) -> Resource:
         setup, workspace = self._setup, self._workspace

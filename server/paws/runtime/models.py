@@ -19,6 +19,7 @@ from paws.runtime.rehearsal import Rehearsals
 from paws.runtime.setup import Setup
 from paws.security.consent import is_link
 from paws.security.grants import folder_paths
+from paws.security.needs import RunGrants
 from paws.security.resources import may_read
 from paws_common.models.completion import ModelError, choose_model, complete
 from paws_common.times import zone_named
@@ -51,8 +52,8 @@ async def brief_for(setup: Setup, task: PlanningTask, *, language: bool = True) 
 class RunModels:
     """The planner and the judge, as one run may use them."""
 
-    def __init__(self, runner: "Runner", setup: Setup, workspace: Path, *, to_run: bool) -> None:
-        self._runner = runner
+    def __init__(self, runner: "Runner", setup: Setup, workspace: Path, grants: RunGrants, *, to_run: bool) -> None:
+        self._runner, self._grants = runner, grants
         self._setup, self._workspace, self._to_run = setup, workspace, to_run
 
     @property
@@ -67,7 +68,9 @@ class RunModels:
             model = choose_model(setup.config.models, "judge", setup.provider.lookup)
         except ConfigError as error:
             return Fact(detail=str(error))
-        fact = await judge(query, model, places_of(setup, self._workspace).readable, setup.masker.text)
+        fact = await judge(
+            query, model, places_of(setup, self._workspace, self._grants.all_folders()).readable, setup.masker.text
+        )
         return Fact(fact.value, setup.masker.text(fact.detail), setup.masker.text(fact.error), fact.tokens)
 
     async def brief(self, task: PlanningTask) -> str:

@@ -22,6 +22,7 @@ from paws.runtime.ownership import Owner, is_alive, reap
 from paws.runtime.pacing import Pacer
 from paws.runtime.setup import Setup, settings_stamp
 from paws.runtime.tools import RunTools
+from paws.security.needs import RunGrants
 from paws.state.state_manager import EventLog, Store
 from paws.state.tables import RunRow
 from paws_schemas.errors import PawsError, StoreError, innermost
@@ -122,12 +123,13 @@ class Runner:
             await asyncio.wait(self._background)
 
     def ports_for(self, log: EventLog, setup: Setup) -> Ports:
-        models = RunModels(self, setup, log.workspace, to_run=log.kind == "run")
+        grants = RunGrants()
+        models = RunModels(self, setup, log.workspace, grants, to_run=log.kind == "run")
         human = setup.config.approvals == "human"
-        tools = RunTools(setup, log, self._pacer, self._keep_awake)
+        tools = RunTools(setup, log, grants, self._pacer, self._keep_awake)
         daemon = RunDaemon(setup, self.store, log, tools)
         family = RunFamily(self.store, log.run_id, log.family)
-        return Ports(log, tools, RunFiles(setup, log.workspace), models, WallClock(), daemon, family, human)
+        return Ports(log, tools, RunFiles(setup, log.workspace, grants), models, WallClock(), daemon, family, human)
 
     def _attach_observers(self, log: EventLog, setup: Setup) -> None:
         if setup.config.notify:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from paws.client.bundled import BUNDLED, is_bundled
 from paws.client.mcp_client import McpClient
-from paws.config.configuration import load_config
+from paws.config.configuration import FOLDER_ENV, load_config
 from paws.config.home import Home
 from paws.runtime.shape_memory import ShapeMemory
 from paws.security.provider import USUAL_KEYS, Provider, names_in
@@ -88,6 +88,7 @@ class Setup:
         inherited = tuple(prefix for each in BUNDLED.values() for prefix in each.settings)
         names = {
             "PATH",
+            FOLDER_ENV,
             *USUAL_KEYS,
             *names_in(self.config),
             *(name for name in os.environ if name.startswith(inherited)),

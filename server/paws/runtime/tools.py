@@ -2,26 +2,33 @@
 
 import asyncio
 from collections import defaultdict
-from contextlib import nullcontext
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from paws.client.bundled import can_be_confined, is_answered_by_caller
 from paws.client.mcp_client import McpClient, Reservation
+from paws.config.configuration import load_config
 from paws.executor.ports import Fleet, Footprint, Lease
+from paws.runtime.files import places_of
 from paws.runtime.footprint import footprint, is_local
 from paws.runtime.keep_awake import KeepAwake
 from paws.runtime.pacing import Pacer
 from paws.runtime.setup import Setup
 from paws.runtime.shape_memory import ShapeMemory
+from paws.security.grants import folder_paths
+from paws.security.needs import RunGrants
 from paws.security.security import Entitlement, verify_entitlements
 from paws.state.state_manager import EventLog
 from paws_aol.plan import ToolName
 from paws_schemas.calls import ExecutionResult, ToolCall
 from paws_schemas.catalog import Access, ExtensionSpec, ToolSpec
-from paws_schemas.config import ServerConfig
+from paws_schemas.config import Folders, ServerConfig
 from paws_schemas.errors import ConfigError
 from paws_schemas.events import EventType
 from paws_schemas.nearest import nearest
+from paws_schemas.payloads import Folder, Json
 
 
 @dataclass(slots=True)
@@ -46,8 +53,11 @@ class _LocalLease:
 class RunTools:
     """One run's tools: their schemas, its right to call them, and the connections to them."""
 
-    def __init__(self, setup: Setup, log: EventLog, pacer: Pacer, keep_awake: KeepAwake) -> None:
+    def __init__(self, setup: Setup, log: EventLog, grants: RunGrants, pacer: Pacer, keep_awake: KeepAwake) -> None:
         self._setup, self._log, self._pacer, self._keep_awake = setup, log, pacer, keep_awake
+        self._grants = grants
+        self._widened: set[str] = set()
+        """The extensions that have needed a folder which the configuration does not grant."""
         self._tools: dict[str, dict[str, ToolSpec]] = {}
         self._servers: dict[str, ServerConfig] = {}
         self._learning: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -84,17 +94,58 @@ class RunTools:
         if access is None:
             return Entitlement("refuse", f"`{extension}` is not listed under PROVIDER, here or in an enclosing plan.")
         setup = self._setup
-        return verify_entitlements(
-            extension=extension,
-            server=self._servers[extension],
-            tool=tool,
-            plan_access=access,
-            arguments=arguments,
-            workspace=self._log.workspace,
-            config=setup.config,
-            home=setup.home,
-            masker=setup.masker,
-        )
+
+        def verify(folders: Folders | None) -> Entitlement:
+            return verify_entitlements(
+                extension=extension,
+                server=self._servers[extension],
+                tool=tool,
+                plan_access=access,
+                arguments=arguments,
+                workspace=self._log.workspace,
+                config=setup.config if folders is None else setup.config.model_copy(update={"folders": folders}),
+                home=setup.home,
+                masker=setup.masker,
+            )
+
+        entitlement = verify(self._folders_of(extension))
+        if entitlement.needs and extension not in self._grants.confined and not self.is_remote(extension):
+            with suppress(ConfigError):
+                self._grants.in_config = load_config(setup.home)[0].folders
+            if not (entitlement := verify(self._grants.added_to(setup.config))).needs:
+                self._widened.add(extension)
+        return entitlement
+
+    def allow(self, folders: Sequence[Folder], confined: Collection[str]) -> None:
+        self._grants.folders, self._grants.confined = folders, confined
+
+    def can_be_confined(self, extension: str) -> bool:
+        return can_be_confined(extension, self._setup.config)
+
+    def is_answered_by_caller(self, extension: str) -> bool:
+        setup = self._setup
+        return extension not in setup.remote and is_answered_by_caller(extension, setup.config, setup.provider)
+
+    async def describe_task(self, tool: ToolSpec, arguments: dict[str, Any]) -> Json:
+        from paws.runtime.tasks import describe_task
+
+        places = places_of(self._setup, self._log.workspace, self._grants.all_folders())
+        return dict(self._setup.masker.value(await asyncio.to_thread(describe_task, tool, arguments, places)))
+
+    def _folders_of(self, extension: str) -> Folders | None:
+        """None where they are those of the configuration."""
+        if extension in self._grants.confined:
+            return Folders()
+        return self._grants.added_to(self._setup.config) if extension in self._widened else None
+
+    async def _reserve(self, extension: str) -> Reservation:
+        client, workspace = self._setup.client, self._log.workspace
+        if (folders := self._folders_of(extension)) is None:
+            return await client.reserve(extension, workspace)
+        for folder in folder_paths(folders.write):
+            with suppress(OSError):  # a sandbox can only show what exists
+                folder.mkdir(parents=True, exist_ok=True)
+        return await client.reserve(extension, workspace, folders)
 
     def is_local(self, extension: str) -> bool:
         return is_local(extension, self._setup.config)
@@ -104,7 +155,7 @@ class RunTools:
 
     async def reserve(self, extension: str) -> Lease:
         client, shapes = self._setup.client, self._setup.shapes.get(extension)
-        reservation = await client.reserve(extension, self._log.workspace)
+        reservation = await self._reserve(extension)
         lease = _LocalLease(client, reservation, shapes, self._tools[extension], self._keep_awake)
         try:
             # Last, so that calls which waited for the server to start do not then go out together.

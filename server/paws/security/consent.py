@@ -6,6 +6,7 @@ from pathlib import Path
 
 from paws.config.home import Home
 from paws.security.grants import file_uri_path, folder_paths
+from paws.security.needs import Need, folder_for
 from paws_common.links import host_of, is_listed, parse_link
 from paws_common.places import Places
 from paws_schemas.config import Config
@@ -68,3 +69,22 @@ def check_link(link: str, config: Config, consented: Collection[str]) -> None:
             f"The plan wants to reach {url.copy_with(userinfo=b'')}, and {host} is not a listed host. "
             f'To allow it without asking, add "{host}" to links in config.json.',
         )
+
+
+def resource_needs(
+    sources: Sequence[str], config: Config, home: Home, trusted: Sequence[Path], consented: Collection[str]
+) -> list[Need]:
+    """Those that only a person can allow. Any other fault is left for taking the resource to report."""
+    needs = []
+    for source in sources:
+        try:
+            check_link(source, config, consented) if is_link(source) else check_path(
+                source, config, home, trusted, consented
+            )
+        except NeedsConsent as need:
+            has_no_setting = is_link(source) or Path(need.subject).is_relative_to(home.root)
+            folder = None if has_no_setting else folder_for(need.subject, "read", home.root)
+            needs.append(Need(folder, subject=need.subject, resource=source))
+        except UsageError:
+            continue
+    return needs

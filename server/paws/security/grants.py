@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from paws.config.configuration import chosen_folder
 from paws_schemas.config import Config, ServerConfig
 from paws_schemas.errors import UsageError
 
@@ -34,6 +35,20 @@ def grants_for(server: ServerConfig, config: Config) -> Grants:
     paths = [path for argument in server.args if (path := _path_in(argument, base))]
     programs = [path for path in paths if _is_program(path)]
     return Grants(read, write, programs, [path for path in paths if path not in programs])
+
+
+def results_folder(config: Config) -> Path | None:
+    """Where the user expects what a job makes: the folder chosen in the bundle's settings, or ~/PAWS, if granted."""
+    folder = chosen_folder() or usual_results_folder()
+    return (
+        folder
+        if any(folder.resolve().is_relative_to(each.resolve()) for each in folder_paths(config.folders.write))
+        else None
+    )
+
+
+def usual_results_folder() -> Path:
+    return Path.home() / "PAWS"
 
 
 def check_workspace(workspace: Path) -> None:

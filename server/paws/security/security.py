@@ -15,6 +15,7 @@ from paws.config.home import Home
 from paws.security.consent import NeedsConsent, check_link
 from paws.security.grants import check_workspace, grants_for
 from paws.security.masking import Masker
+from paws.security.needs import Need, folder_for
 from paws.security.path_arguments import PathArgument, path_arguments
 from paws.security.sandbox.launch import Launch, available_sandbox, is_confined, prepare_launch
 from paws.security.sandbox.view import LaunchRequest
@@ -30,8 +31,11 @@ __all__ = ["Entitlement", "Launch", "available_sandbox", "enforce_resource_limit
 class Entitlement:
     verdict: Literal["allow", "ask", "refuse"]
     reason: str = ""
+    needs: Sequence[Need] = ()
+    """The folders that would lift a refusal, where nothing else stands in the way."""
 
 
+_MOVE = ("files", "move")
 _ALLOWED = Entitlement("allow")
 # A key or a request's body may look like a path and be none. These check their real paths themselves.
 _TAKE_DATA = ("store", "http")
@@ -53,13 +57,17 @@ def verify_entitlements(
     called = f"{extension}.{tool.name}"
     own = config.mcp_servers.get(extension)
     bundled = None if own and (own.command or own.url) else extension
+    needs: list[Need] = []
     refusal = (
         _access_refusal(extension, server, tool, plan_access)
         or _mask_refusal(extension, arguments, masker)
-        or (bundled not in _TAKE_DATA and _path_refusal(server, tool, arguments, workspace, config, home))
+        or (
+            bundled not in _TAKE_DATA
+            and _path_refusal(extension, server, tool, arguments, workspace, config, home, needs)
+        )
     )
     if refusal:
-        return Entitlement("refuse", masker.text(f"{called} was refused: {refusal}"))
+        return Entitlement("refuse", masker.text(f"{called} was refused: {refusal}"), needs)
     if bundled == "http":
         try:
             check_link(str(arguments.get("url", "")), config, ())
@@ -124,9 +132,17 @@ def _mask_refusal(extension: str, arguments: dict[str, Any], masker: Masker) -> 
 
 
 def _path_refusal(
-    server: ServerConfig, tool: ToolSpec, arguments: dict[str, Any], workspace: Path, config: Config, home: Home
+    extension: str,
+    server: ServerConfig,
+    tool: ToolSpec,
+    arguments: dict[str, Any],
+    workspace: Path,
+    config: Config,
+    home: Home,
+    needs: list[Need],
 ) -> str | None:
-    places = None
+    """The first path that is refused. If grants would open every such path, they are put in `needs`."""
+    places, refusal = None, None
     for argument in path_arguments(arguments, workspace):
         # Nothing can be read there, and a server elsewhere has paths of its own.
         if argument.imaginary and (tool.read_only or server.url):
@@ -134,35 +150,25 @@ def _path_refusal(
         if places is None:
             grants = grants_for(server, config)
             places = Places(workspace, [*grants.read, *grants.programs], [*grants.write, *grants.named], home.root)
+        only_read = tool.read_only or _is_input(argument, server, workspace, moved=(extension, tool.name) == _MOVE)
         try:
             check_workspace(workspace)
-            if tool.read_only:
-                places.readable(argument.path)
-            elif not _is_input(argument, server, places):
-                places.writable(argument.path)
+            places.readable(argument.path) if only_read else places.writable(argument.path)
         except UsageError as error:
-            return f"argument `{argument.name}`: {error}"
-    return None
+            grantable = error.code == "path_not_granted" and not argument.imaginary
+            if not (grantable and (folder := folder_for(argument.path, "read" if only_read else "write", workspace))):
+                needs.clear()
+                return f"argument `{argument.name}`: {error}"
+            refusal = refusal or f"argument `{argument.name}`: {error}"
+            needs.append(Need(folder, extension))
+    return refusal
 
 
-def _is_input(argument: PathArgument, server: ServerConfig, places: Places) -> bool:
+def _is_input(argument: PathArgument, server: ServerConfig, workspace: Path, *, moved: bool) -> bool:
     """A tool that writes may be handed an existing file that is granted for reading only."""
-    if argument.direction == "output":
-        return False
-    if argument.direction == "input":
-        places.readable(argument.path)
-        return True
-    try:
-        path = places.readable(argument.path)
-    except UsageError as error:
-        if error.code == "path_not_granted" and os.path.exists(os.path.expanduser(argument.path)):
-            raise UsageError(
-                error.code,
-                error.message,
-                "Add its folder to folders.read in config.json, or to folders.write to change it.",
-            ) from error
-        return False
-    return _cannot_write_beyond_grants(server) and os.path.exists(path)
+    if argument.direction != "unknown":
+        return argument.direction == "input" and not moved
+    return os.path.exists(workspace / os.path.expanduser(argument.path)) and _cannot_write_beyond_grants(server)
 
 
 def _cannot_write_beyond_grants(server: ServerConfig) -> bool:

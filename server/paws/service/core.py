@@ -56,6 +56,8 @@ class Service:
         self.store, self.home, self.background = store, store.home, background
         self.newest_shown: dict[str, int] = {}
         """For each run that has questions, the seq of the newest one that a caller of this process was shown."""
+        self.shown: dict[str, set[str]] = {}
+        """For each such run, the open questions whose pictures such a caller has been sent."""
         self._launcher = WorkerLauncher(store.home)
 
     @classmethod

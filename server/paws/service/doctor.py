@@ -28,8 +28,8 @@ LOW_DISK_BYTES = 1_000_000_000
 REACH_SECONDS = 5  # for a model's server to answer at all
 _WITHOUT = {
     "planner": "The agent that calls PAWS writes the plans.",
-    "judge": "A `satisfies` check is put to a person.",
-    "writer": "The `llm` extension cannot be used.",
+    "judge": "A `satisfies` check is put to the caller.",
+    "writer": "An `llm` call is a task for the caller.",
 }
 
 

@@ -23,6 +23,7 @@ DETAILS_CHARACTERS = 4000
 _SHOWN = ("show", "arguments", "output", "reasons")
 _MEANINGS = {
     "approve": "approve: go on",
+    "always": "always: go on, and do not ask about this again",
     "retry": "retry: try again",
     "answer": "answer: use the value below",
     "skip": "skip: go on without this step",
@@ -50,12 +51,12 @@ class Forms:
         self._on_the_page: dict[tuple[str, str], None] = {}
 
     def due(self, status: RunStatus, *, to_a_person: bool) -> list[Question]:
-        """The questions to show as forms: not those about a plan or a picture, or whose form was closed before."""
+        """The questions to show as forms: not tasks, plans or pictures, nor those whose form was closed before."""
         return [
             each
             for each in status.questions
             if (status.run_id, each.question_id) not in self._left_open
-            and each.kind != "plan"
+            and each.kind not in ("plan", "task")
             and (to_a_person if each.human_only else not pictures_named(each.details))
         ]
 

@@ -60,6 +60,10 @@ async def _start(service: Service, request: Request) -> str:
         }
         events = [EventType.WARNING({"message": each}).entry() for each in setup.warnings]
         events += await listed_effects(service, request, source, run_id)
+        if source and source.view.dry_run and source.view.folders and request.aol is None and not request.prompt:
+            # A dry run and the run that makes it real are one job to the person who allowed these.
+            granted = EventType.ACCESS_GRANTED({"folders": source.view.folders, "subjects": [], "extensions": []})
+            events.append(granted.entry())
         if request.is_dry:
             zero |= {"dry_run": True, "mock": setup.masker.value(dict(request.mock or {}))}
         identity = (request.request_id, content) if request.request_id else None

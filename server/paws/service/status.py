@@ -4,7 +4,7 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from datetime import UTC, datetime
 
-from paws.service.advice import advise
+from paws.service.advice import advise, is_about_the_revision, is_for_the_model
 from paws.service.core import Service
 from paws.state.payloads import SPILLABLE
 from paws.state.reading import (
@@ -16,14 +16,15 @@ from paws.state.reading import (
     read_snapshot,
     unknown_run,
 )
-from paws.state.summary import progress_of, status_of
+from paws.state.summary import as_question, progress_of, status_of
 from paws.state.tables import RunRow, select_events
 from paws_schemas.errors import PawsError, UsageError
-from paws_schemas.replies import Effect, Event, RunError, RunList, RunStatus, RunSummary
+from paws_schemas.replies import Effect, Event, Question, RunError, RunList, RunStatus, RunSummary
 
 POLL_SECONDS = 0.1  # for what another process does
 OWN_POLL_SECONDS = 0.5  # for the progress of a run in this process, whose end and questions need no polling
 GATHER_SECONDS = 0.3  # after a new question, for the run to find that it is waiting, or to ask its next one
+GATHER_TASKS_SECONDS = 15  # for the other rounds of a loop to reach their tasks too
 RECOVERY_SECONDS = 2  # for an owner that cannot write to find that it can again
 EVENTS_A_PAGE = 100
 RUNS_LISTED = 30
@@ -83,10 +84,10 @@ async def await_status(
         is_new = snapshot.newest_question > service.newest_shown.get(run_id, 0)
         if snapshot.run.view.state == "waiting" and not service.is_orphan(snapshot.run):
             # With nothing left but questions for a person, the caller is waiting for that person.
-            if is_new or not all(each.payload["human_only"] for each in snapshot.questions):
+            if is_new or not all(each.human_only for each in _current_questions(snapshot)):
                 break
         elif is_new:
-            deadline = min(deadline, time.monotonic() + GATHER_SECONDS)
+            deadline = min(deadline, time.monotonic() + _gather_seconds(snapshot))
         await service.store.wait_for_news(
             min(left, OWN_POLL_SECONDS if service.owns(snapshot.run) else POLL_SECONDS), run_id
         )
@@ -169,6 +170,15 @@ async def _snapshot(service: Service, run_id: str) -> Snapshot:
     return snapshot
 
 
+def _current_questions(snapshot: Snapshot) -> list[Question]:
+    questions = [*map(as_question, snapshot.questions)]
+    return [*filter(is_about_the_revision, questions)] if snapshot.run.view.revising else questions
+
+
+def _gather_seconds(snapshot: Snapshot) -> float:
+    return GATHER_TASKS_SECONDS if all(map(is_for_the_model, _current_questions(snapshot))) else GATHER_SECONDS
+
+
 def _is_held_up(run: RunRow) -> bool:
     return run.view.due and run.owner is None and run.view.error is not None
 
@@ -183,5 +193,8 @@ def _status(service: Service, snapshot: Snapshot) -> RunStatus:
         orphan, status.error = True, RunError(code=fault.code, message=str(fault))
     if orphan:
         status.active = []
-    status.next = advise(status, orphan=orphan)
+    if revising := snapshot.run.view.revising:
+        status.questions.sort(key=lambda each: not is_about_the_revision(each))
+    stalled = orphan and (status.error is not None or not service.is_left_to_worker(snapshot.run))
+    status.next = advise(status, orphan=stalled, revising=revising)
     return status

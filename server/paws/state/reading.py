@@ -50,6 +50,8 @@ def read_snapshot(db: sqlite3.Connection, run_id: str, workspace: Path) -> Snaps
             count, newest = db.execute(
                 "SELECT count(*), max(asked) FROM questions WHERE run = ? AND open", (run.number,)
             ).fetchone()
+            if run.view.revising and count > len(asked):
+                asked[-1] = (newest,)  # the revision's own question, which matters more than any before it
             lists = run.view.dry_run and not run.view.due
             return Snapshot(
                 run,

@@ -2,12 +2,13 @@
 
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from paws.state import payloads
 from paws.state.database import transaction
+from paws.state.migrations import SEQ_BITS
 from paws.state.reading import read_event
 from paws.state.tables import RunRow, insert_events, select_runs
 from paws_schemas.errors import UsageError
@@ -35,6 +36,16 @@ def read_question(db: sqlite3.Connection, run: RunRow, workspace: Path, question
     return Asked(read_event(db, run.number, workspace, asked), answer, bool(is_open))
 
 
+def read_open_steps(db: sqlite3.Connection, run: RunRow) -> dict[str, str]:
+    """The step of each open question, oldest first."""
+    rows = db.execute(
+        "SELECT question_id, coalesce(step, '') FROM questions JOIN events ON id = ? + asked"
+        " WHERE run = ? AND open ORDER BY asked",
+        (run.number << SEQ_BITS, run.number),
+    )
+    return dict(rows.fetchall())
+
+
 def needs_recording(asked: Asked, answer: Answered) -> bool:
     """False for an answer that has been given already. Any other answer to a closed question is an error."""
     if asked.open:
@@ -59,15 +70,13 @@ def needs_recording(asked: Asked, answer: Answered) -> bool:
     return False
 
 
-def record_answers(
-    db: sqlite3.Connection, run_id: str, workspace: Path, question_ids: Sequence[str], answer: Answered
-) -> None:
+def record_answers(db: sqlite3.Connection, run_id: str, workspace: Path, answers: Mapping[str, Answered]) -> None:
     """All of them or none."""
     with transaction(db):
         (run,) = select_runs(db, "run_id = ?", run_id)
         events = [
-            EventType.ANSWER({**answer, "question_id": name}).entry(asked.question.step)
-            for name in question_ids
+            EventType.ANSWER(answer | {"question_id": name}).entry(asked.question.step)
+            for name, answer in answers.items()
             if needs_recording(asked := read_question(db, run, workspace, name), answer)
         ]
         insert_events(db, run, [(event, payloads.encode(event, workspace)) for event in events])

@@ -32,6 +32,8 @@ class RunView(Fold):
     warnings: list[str] = field(default_factory=list)
     plan_seq: int = 0
     updated: float = 0
+    folders: list[p.Folder] = field(default_factory=list)
+    revising: bool = False
     dry_run: bool = False
     effects: int = 0
     cut_short: bool = False
@@ -66,6 +68,10 @@ class RunView(Fold):
         if event.type in _FINAL_STATES:
             self.state = _FINAL_STATES[event.type]
             self.left = 0 if self.state == "succeeded" else self.left
+        elif event.type == EventType.ANSWER:
+            self.revising |= EventType.ANSWER.read(event)["decision"] == "replan"
+        elif event.type in (EventType.REPLAN_STARTED, EventType.REPLAN_ABANDONED):
+            self.revising = event.type == EventType.REPLAN_STARTED
         elif self.handlers.get(event.type) is RunView._planned:
             self.plan_seq = seq
             self.dry_run = event.payload.get("dry_run", self.dry_run)
@@ -75,6 +81,7 @@ class RunView(Fold):
     def _planned(self, _: Address, new: p.NewPlan) -> None:
         self.title, self.planned = new["title"], new["plan"] is not None
         self.done, self.reused, self.effects, self.active = 0, 0, 0, {}
+        self.revising = False
         self._go_on()
 
     @on(EventType.ACTION_START, EventType.TIMER_SET)
@@ -132,6 +139,10 @@ class RunView(Fold):
     def _handed_over(self, _: Address, ended: p.Ended) -> None:
         self.active, self.error, self.successor = {}, ended.get("error"), ended.get("successor")
         self._go_on()
+
+    @on(EventType.ACCESS_GRANTED)
+    def _granted(self, _: Address, granted: p.Granted) -> None:
+        self.folders = [*self.folders, *granted["folders"]]
 
     @on(EventType.WARNING)
     def _warned(self, _: Address, warning: p.Message) -> None:

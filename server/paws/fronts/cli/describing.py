@@ -10,7 +10,20 @@ from paws_schemas.replies import ENDED, ActiveStep, Event, Question, RunList, Ru
 LONGEST_VALUE = 4000
 LONGEST_EVENT = 160
 _CUT = "… (--json has the rest)"
-_SAID_ELSEWHERE = ("line", "attempt", "code", "error", "tool", "reasons", "files", "steps", "subject", "resource")
+_SAID_ELSEWHERE = (
+    "line",
+    "attempt",
+    "code",
+    "error",
+    "tool",
+    "reasons",
+    "files",
+    "steps",
+    "subject",
+    "resource",
+    "folders",
+    "hosts",
+)
 _BOOKKEEPING = ("left", "key", "checks", "slot", "idempotency_key", "repeatable", "description", "plan", "workspace")
 
 
@@ -69,11 +82,11 @@ def describe_question(run_id: str | None, question: Question) -> str:
         details["brief"] = "see `paws status RUN --json`"
     lines = [f"Question {question.question_id} ({question.kind}): {question.message}"]
     if question.kind != "limit":
-        # What a yes covers is never cut.
-        room = None if question.kind == "approval" else LONGEST_VALUE
+        # What a yes covers, or a task asks, is never cut.
+        room = None if question.kind in ("approval", "task") else LONGEST_VALUE
         lines += [indent(_labelled(name, value, room), "  ") for name, value in [*shown.items(), *details.items()]]
     if run_id:
-        more = {"input": " --value VALUE", "plan": " --aol FILE"}.get(question.kind, "")
+        more = {"input": " --value VALUE", "task": " --value VALUE", "plan": " --aol FILE"}.get(question.kind, "")
         lines.append(f"  paws approve {run_id} {question.question_id} --decision {'|'.join(question.options)}{more}")
     return "\n".join(lines)
 

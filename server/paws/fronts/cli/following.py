@@ -118,6 +118,9 @@ async def _put_to_user(service: Service, run_id: str, question: Question) -> Non
 async def _read_answer(question: Question) -> Answer:
     if question.kind == "input":
         return Answer("answer", read_value(await _prompt("Your answer")))
+    if question.kind == "task":
+        typed = await _prompt("Your answer, as JSON" if "schema" in question.details else "Your answer")
+        return Answer("answer", typed)
     while True:
         typed = (await _prompt(" / ".join(question.options))).strip().lower()
         meant = [

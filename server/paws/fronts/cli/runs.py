@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from paws.fronts.cli.shared import INVALID, AsJson, Inputs, Resources, RunId, read_inputs, show_json, with_service
+from paws.fronts.cli.shared import INVALID, AsJson, Inputs, Resources, RunId, read_inputs, say, show_json, with_service
 from paws_schemas.errors import UsageError
 
 if TYPE_CHECKING:
@@ -73,15 +73,18 @@ def run(
 def approve(
     run_id: RunId,
     question: Annotated[
-        str | None, typer.Argument(metavar="[QUESTION]", help="Its id; several joined by commas.")
+        str | None, typer.Argument(metavar="[QUESTION]", help="Its id, ids joined by commas, or a step's number.")
     ] = None,
     decision: Annotated[
         str | None,
-        typer.Option(metavar="D", help="approve (the default), reject, answer (with --value), retry, skip or replan."),
+        typer.Option(
+            metavar="D", help="approve (the default), always, reject, answer (with --value), retry, skip or replan."
+        ),
     ] = None,
     value: Annotated[str | None, typer.Option(metavar="JSON", help="The answer; anything but JSON is text.")] = None,
     feedback: Annotated[str | None, typer.Option(metavar="TEXT", help="What to do differently.")] = None,
     aol: Annotated[Path | None, typer.Option(metavar="FILE", help="The revised plan, for replan.")] = None,
+    answers: Annotated[str | None, typer.Option(metavar="JSON", help="Each question's own answer, by its id.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer a run's question, and follow the run."""
@@ -95,7 +98,15 @@ def approve(
     decision = decision or ("replan" if aol else "approve" if value is None else "answer")
     answer = approving.Answer(decision, given, feedback, decode(read_plan_source(aol)) if aol else None)
 
+    each = None if answers is None else read_value(answers)
+    if answers is not None and (not isinstance(each, dict) or question):
+        raise typer.BadParameter("""Give it in place of a QUESTION, as in {"q1": "a text"}.""", param_hint="--answers")
+
     async def work(service: "Service") -> int:
+        if each is not None:
+            for name, why in (await approving.answer_each(service, run_id, each, COMMAND_LINE)).items():
+                say(f"The answer to {name} was not taken. {why}")
+            return await follow_run(service, run_id, as_json)
         names = approving.split_ids(question) if question else [await _only_question(service, run_id)]
         await approving.approve(service, run_id, names, answer, COMMAND_LINE)
         return await follow_run(service, run_id, as_json)
@@ -106,7 +117,6 @@ def approve(
 def resume(run_id: RunId, as_json: AsJson = False) -> None:
     """Pick up a run where it stopped, and follow it."""
     from paws.fronts.cli.following import follow_run
-    from paws.fronts.cli.shared import say
 
     async def work(service: "Service") -> int:
         if step := await service.store.get_last_successful_step(run_id):

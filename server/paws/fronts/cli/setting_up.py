@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 def register(app: typer.Typer) -> None:
     app.command()(install)
+    app.command()(grant)
     app.command()(doctor)
 
 
@@ -32,6 +33,16 @@ def install(
     found = hosts.find_host(host)
     chosen = replace(found, file=file.expanduser().absolute()) if file else found
     show("\n".join(installing.install(chosen, with_servers=import_servers)))
+
+
+def grant(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The folder, with all that is in it.")],
+    write: Annotated[bool, typer.Option("--write", help="Also let plans make and change files there.")] = False,
+) -> None:
+    """Let every plan read a folder without asking."""
+    from paws.service.granting import grant_folder
+
+    show(grant_folder(Home.locate(), folder, write=write))
 
 
 def doctor(

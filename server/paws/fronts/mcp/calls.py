@@ -10,17 +10,21 @@ from mcp.server import HandlerResult, ServerRequestContext
 from paws.fronts.mcp import tasks
 from paws.fronts.mcp.arguments import read_arguments, read_inputs
 from paws.fronts.mcp.context import ServerContext
-from paws.fronts.mcp.elicitation import RunWaiter
+from paws.fronts.mcp.elicitation import Outcome, RunWaiter
 from paws.fronts.mcp.results import as_error, as_result
 from paws.fronts.mcp.tools import MOST_WAIT_SECONDS, OWN_TOOLS, RUN_CONTROLS
 from paws.service import approve, cancel, extensions, plan, run, status, trying
+from paws.service.advice import with_refusals
 from paws.service.core import AGENT
+from paws.service.pictures import Picture
+from paws.service.presenting import present
 from paws.service.saved import describe_saved, find_saved
 from paws.service.starting import Request, read_plan_source
+from paws.service.viewing import view_file
 from paws_schemas.calls import IDEMPOTENCY_KEY_META
 from paws_schemas.errors import PawsError, UsageError
 from paws_schemas.nearest import nearest
-from paws_schemas.replies import Reply
+from paws_schemas.replies import Reply, RunStatus
 
 
 async def answer_call(
@@ -29,9 +33,12 @@ async def answer_call(
     try:
         waiter = await RunWaiter.of(context, ctx)
         reply = await _answer(context, waiter, params, time.monotonic())
-        if isinstance(reply, Reply):
-            return await as_result(waiter.service, reply, pictures=not waiter.is_paws)
-        return reply
+        if not isinstance(reply, Reply):
+            return reply
+        pictures: list[Picture] = []
+        if isinstance(reply, RunStatus) and not waiter.is_paws:
+            reply, pictures = await present(waiter.service, reply, watching=reply.events is not None)
+        return await as_result(waiter.service, reply, pictures, structured=waiter.reads_content_too)
     except PawsError as error:
         return as_error(error)
 
@@ -84,14 +91,32 @@ async def _answer(
             run_id = await run.start_run(service, Request(**arguments))
             if tasks.is_declared(waiter.ctx):
                 return await tasks.create_task(service, run_id)
+        case "view_file":
+            # With no structured content, which some hosts would pass on in place of the picture.
+            view, pictures = await view_file(service, run_id=run_id, **arguments)
+            return await as_result(service, view, pictures, structured=False)
         case "approve":
-            names = approve.split_ids(arguments.pop("question_id"))
-            try:
-                await approve.approve(service, run_id, names, approve.Answer(**arguments), AGENT)
-            except UsageError as error:
-                if error.code == "human_only" and (asked := await waiter.ask_a_person(run_id, names, deadline)):
-                    return asked
-                raise
+            return await _approve(waiter, run_id, arguments, deadline)
+    return await waiter.wait(run_id, deadline)
+
+
+async def _approve(waiter: RunWaiter, run_id: str, arguments: dict[str, Any], deadline: float) -> Outcome:
+    if "answers" in arguments:
+        if others := [name for name in arguments if name != "answers"]:
+            hint = 'Put each decision inside it, as in {"q1": {"decision": "retry", "feedback": "Shorter."}}.'
+            raise UsageError("bad_request", f"`answers` does not go with `{others[0]}`.", hint)
+        refused = await approve.answer_each(waiter.service, run_id, arguments["answers"], AGENT)
+        outcome = await waiter.wait(run_id, deadline)
+        return with_refusals(outcome, refused) if isinstance(outcome, RunStatus) else outcome
+    if missing := [name for name in ("question_id", "decision") if name not in arguments]:
+        raise UsageError("missing_argument", f"approve needs {', '.join(missing)}.", "Or give `answers`.")
+    names = approve.split_ids(arguments.pop("question_id"))
+    try:
+        await approve.approve(waiter.service, run_id, names, approve.Answer(**arguments), AGENT)
+    except UsageError as error:
+        if error.code == "human_only" and (asked := await waiter.ask_a_person(run_id, names, deadline)):
+            return asked
+        raise
     return await waiter.wait(run_id, deadline)
 
 

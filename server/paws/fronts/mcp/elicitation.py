@@ -42,6 +42,9 @@ class RunWaiter:
         self.is_paws = IDEMPOTENCY_KEY_META in (ctx.meta or {})
         # Another PAWS lets its own agent fill in forms, so its reply is not a person's word.
         self._reaches_a_person = self._has_forms and not self.is_paws
+        client = ctx.session.client_params
+        # Claude Code gives its model only the structured content of a result that has any.
+        self.reads_content_too = not (client and client.client_info.name.lower().replace(" ", "-") == "claude-code")
         self._reported = -1.0
         self._rounds = 0
 

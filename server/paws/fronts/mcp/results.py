@@ -3,26 +3,28 @@
 import asyncio
 import base64
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import mcp_types as types
 
 from paws.service.core import Service
-from paws.service.pictures import thumbnails
+from paws.service.pictures import Picture
 from paws.service.truncation import truncate_error, truncate_reply, wire_safe
 from paws_schemas.errors import PawsError
-from paws_schemas.replies import Reply, RunStatus
+from paws_schemas.replies import Reply
 
 
-async def as_result(service: Service, reply: Reply, *, pictures: bool = True) -> types.CallToolResult:
+async def as_result(
+    service: Service, reply: Reply, pictures: Sequence[Picture] = (), *, structured: bool = True
+) -> types.CallToolResult:
     result = _result(await asyncio.to_thread(truncate_reply, reply, service.home))
-    if pictures and isinstance(reply, RunStatus):
-        result.content += [
-            types.ImageContent(
-                data=base64.b64encode(jpeg).decode(), mime_type="image/jpeg", _meta={"paws/path": wire_safe(path)}
-            )
-            for path, jpeg in (await thumbnails(service, reply)).items()
-        ]
+    for each in pictures:
+        data, meta = base64.b64encode(each.jpeg).decode(), {"paws/path": wire_safe(each.path)}
+        result.content += [types.TextContent(text=wire_safe(each.label))] if each.label else []
+        result.content.append(types.ImageContent(data=data, mime_type="image/jpeg", _meta=meta))
+    if pictures and not structured:
+        result.structured_content = None
     return result
 
 

@@ -70,6 +70,7 @@ def add_task_methods(server: Server[Any], context: ServerContext) -> None:
 
 async def _get(waiter: "RunWaiter", run_id: str, params: TaskParams) -> Fields:
     from paws.fronts.mcp.results import as_result
+    from paws.service.presenting import present
     from paws.service.status import await_status
     from paws.service.tasks import store_result, stored_result
     from paws_schemas.replies import ENDED
@@ -94,9 +95,12 @@ async def _get(waiter: "RunWaiter", run_id: str, params: TaskParams) -> Fields:
             status = await waiter.for_the_agent(status)
             await asyncio.to_thread(store_result, service.home, task_id, status)
             status = await asyncio.to_thread(stored_result, service.home, task_id) or status
-    result = await as_result(service, status)
+    result = await as_result(
+        service, *await present(service, status, remember=False), structured=waiter.reads_content_too
+    )
     result.is_error = status.state == "failed"
-    return {**task, "status": "completed", "result": _wire(result) | {"structuredContent": result.structured_content}}
+    structured = {"structuredContent": result.structured_content} if result.structured_content else {}
+    return {**task, "status": "completed", "result": _wire(result) | structured}
 
 
 async def _update(waiter: "RunWaiter", run_id: str, params: TaskParams) -> Fields:

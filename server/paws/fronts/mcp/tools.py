@@ -23,8 +23,8 @@ with `aol` and that `plan_id`. Mend any `diagnostics`.
 3. If the plan has effects, call run_workflow with its `plan_id` and `dry_run`, check the listed `effects`, and call \
 run_workflow with that dry run as `from_run`. Otherwise just run it.
 4. While the state is `running`, call get_status with `wait_seconds`. The run goes on even if you stop.
-5. If there are `questions`, put them to the user unless they have already said what they want, and call approve. Only \
-a person can release a `human_only` question.
+5. Answer `questions` of kind `task` yourself, all at once, with approve and `answers`. Put others to the user unless \
+they have already said what they want, and call approve. Only a person can release a `human_only` question.
 6. When it has succeeded, give the user its `results`. To change part of a finished run, call run_workflow with \
 `from_run` and `redo`, or with new `aol` or `inputs`: only what differs is made again. To repeat it on a \
 schedule, or for each new file, call schedule_workflow.
@@ -132,11 +132,17 @@ TOOLS = (
         "approve",
         "Answer a run's question with one of its `options`. approve: yes, or keep the output. reject: cancel the run. "
         "answer: give `value`. retry: try again; `value` may change arguments. skip: go on without the step. "
-        "replan: revise the plan, with `aol` or `feedback`.",
+        "replan: revise the plan, with `aol` or `feedback`. For tasks, or several different answers, give `answers`.",
         {
             "run_id": _RUN_ID,
-            "question_id": _text("The question's id; several may be joined by commas."),
-            "decision": _text("One of its options.", enum=["approve", "reject", "answer", "retry", "skip", "replan"]),
+            "answers": {
+                "type": "object",
+                "description": "By question id: its value, a decision, or {decision, value?, feedback?}.",
+            },
+            "question_id": _text("The question's id, ids joined by commas, or a step's number for all its questions."),
+            "decision": _text(
+                "One of its options.", enum=["approve", "reject", "answer", "retry", "skip", "replan", "always"]
+            ),
             "value": {
                 **ANY_VALUE,
                 "description": "For answer: the value. For retry: an object of arguments to change.",
@@ -146,9 +152,19 @@ TOOLS = (
             "wait_seconds": _wait(USUAL_WAIT_SECONDS),
         },
         "run_id",
-        "question_id",
-        "decision",
         idempotent_hint=True,
+    ),
+    _tool(
+        "view_file",
+        "Look at a picture, a PDF's page, a video's frame or a page of text, in a run's workspace or a granted folder.",
+        {
+            "path": _text("An absolute path, or one in the run's workspace."),
+            "run_id": _RUN_ID,
+            "page": {"type": "integer", "description": "From 1."},
+            "seconds": {"type": "number", "description": "The time in a video."},
+        },
+        "path",
+        read_only=True,
     ),
     _tool(
         "cancel_workflow",

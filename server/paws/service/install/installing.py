@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from paws.config.home import Home
+from paws.security.grants import usual_results_folder
+from paws.service.granting import grant_folder
 from paws.service.install.hosts import Host
 from paws.service.install.importing import import_servers
 from paws.service.install.settings_file import SettingsFile
+from paws_schemas.errors import PawsError
 
 ENTRY_NAME = "paws"
 _OF_ANOTHER_TRANSPORT = ("type", "url", "serverUrl", "headers")
@@ -19,14 +22,23 @@ def install(host: Host, *, with_servers: bool = False) -> list[str]:
     settings = SettingsFile(host.file, host.section)
     entry = _entry(host, settings.servers.get(ENTRY_NAME))
     settings.set_server(ENTRY_NAME, entry)
-    imported = _import(settings, Home.locate(entry.get("env", {}).get("PAWS_HOME"))) if with_servers else []
+    home = Home.locate(entry.get("env", {}).get("PAWS_HOME"))
+    imported = _import(settings, home) if with_servers else []
     if settings.changed:
         told = [f"Added PAWS to {host.file}.", *_about(settings.save()), f"Quit {host.title} and start it again."]
     else:
         told = [f"PAWS is already in {host.file}."]
     if not host.allows_comments and not settings.is_plain_json:
         told.append(f"Warning: {host.title} reads only plain JSON. Take the comments and last commas out of that file.")
-    return [*imported, *told]
+    return [*imported, _grant_results_folder(home), *told]
+
+
+def _grant_results_folder(home: Home) -> str:
+    folder = usual_results_folder()
+    try:
+        return f"{grant_folder(home, folder, write=True)} Put your files there, and look there for results."
+    except PawsError as error:
+        return f"Warning: {folder} was not granted, so PAWS will ask before it saves a result. {error}"
 
 
 def _entry(host: Host, earlier: Any) -> dict[str, Any]:

@@ -34,14 +34,17 @@ class SettingsFile:
 
     def set_server(self, name: str, entry: dict[str, Any]) -> None:
         if self.servers.get(name) != entry:
-            self._text = with_value(self._text, (self._section, name), entry)
-            self.value = self._parse(self._text.encode(errors="backslashreplace"))
+            self.set((self._section, name), entry)
+
+    def set(self, keys: tuple[str, ...], value: Any) -> None:
+        self._text = with_value(self._text, keys, value)
+        self.value = self._parse(self._text.encode(errors="backslashreplace"))
 
     @property
     def changed(self) -> bool:
         return self._content() != self._before
 
-    def save(self) -> Path | None:
+    def save(self, *, keep_backup: bool = True) -> Path | None:
         """Gives the backup, if there was something to keep."""
         if not self.changed:
             return None
@@ -51,7 +54,7 @@ class SettingsFile:
         target = self.path.resolve()
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
-            backup = self._back_up() if self._before.strip() else None
+            backup = self._back_up() if keep_backup and self._before.strip() else None
             (write_atomically if target.exists() else partial(write_file, private=True))(target, self._content())
         except OSError as error:
             message = f"{self.path} cannot be written: {error.strerror}."
