@@ -140,14 +140,14 @@ class Places:
             raise UsageError(
                 "path_closed",
                 f"{real} lies in the home of PAWS, of which a run may use only its own workspace.",
-                f"Keep the file in another folder, and add that to folders.{right} in config.json.",
+                f"Keep the file in another folder, and add that to folders.{right} in {config_file(self._closed)}.",
             )
         if any(real.is_relative_to(folder) for folder in granted):
             return real
         raise UsageError(
             "path_not_granted",
             f"{real} lies outside the workspace and the folders that PAWS may {right}.",
-            f"Add its folder to folders.{right} in config.json.",
+            f"Add its folder to folders.{right} in {config_file(self._closed)}.",
         )
 
 
@@ -213,6 +213,17 @@ def _publish_under_a_free_name(scratch: Path, wanted: Path) -> Path:
         os.replace(scratch, candidate)
         sync_folder(candidate.parent)
         return candidate
+
+
+def default_home() -> Path:
+    from platformdirs import user_data_dir
+
+    return Path(os.environ.get("PAWS_HOME") or user_data_dir("paws", appauthor=False)).expanduser().resolve()
+
+
+def config_file(home: Path | None = None) -> Path:
+    """For messages. An extension is told the home of its PAWS, as the folder that is closed to it."""
+    return Path(home or os.environ.get(CLOSED_FOLDER_ENV) or default_home()) / "config.json"
 
 
 def expand_home(path: PathText) -> str:

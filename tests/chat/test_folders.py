@@ -1,6 +1,9 @@
 """Files get in and out with one yes."""
 
+import ast
 import json
+import re
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -151,3 +154,14 @@ async def test_next_names_the_revisions_question_and_not_one_of_the_old_plan(cha
     given = {"run_id": status["run_id"], "question_id": "q1", "decision": "replan", "wait_seconds": 50}
     status = await chat.call("approve", **given, aol=plan(logic, "http: execute"))
     assert (status["questions"][0]["question_id"], "question q4" in status["next"]) == ("q4", True)
+
+
+def test_no_message_names_the_configuration_file_without_its_path():
+    root, named = Path(__file__).parents[2], re.compile(r"\s`?config\.json")
+    sources = [path for top in ("server", "common", "extensions", "aol") for path in (root / top).rglob("*.py")]
+    # A model's folder has a config.json of its own.
+    for path in (each for each in sources if "training" not in each.parts):
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        docstrings = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+        texts = [node for node in ast.walk(tree) if isinstance(node, ast.Constant) and id(node) not in docstrings]
+        assert [text.value for text in texts if named.search(str(text.value))] == [], path

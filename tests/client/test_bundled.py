@@ -23,9 +23,9 @@ async def test_an_entry_adjusts_a_bundled_extension_or_replaces_it(bench):
 async def test_what_is_missing_is_named_with_its_remedy(bench, monkeypatch):
     monkeypatch.setattr(bundled, "_installed", lambda module: module != "typst")
     own = bench({})
-    found = (await own.client.discover_tools(["book", "llm", "gemini"])).extensions
+    found = (await own.client.discover_tools(["book", "gemini"])).extensions
     assert "paws-mcp[media]" in found["book"].remedy
-    assert "models.writer" in found["llm"].remedy
+    assert (found["llm"].problem, found["llm"].answered_by_caller) == (None, True)
     assert found["gemini"].missing_credentials == ["GEMINI_API_KEY"]
     assert "paws secret set GEMINI_API_KEY" in found["gemini"].remedy
     assert own.spawned == []

@@ -90,4 +90,6 @@ async def test_pictures_come_with_a_few_thumbnails_but_not_from_outside(engine, 
     assert [Path(each.meta["paws/path"]).name for each in ended.content[1:]] == ["0.png", "1.png", "2.png", "3.png"]
     assert Image.open(io.BytesIO(base64.b64decode(ended.content[1].data))).width < 600
     assert ended.structured_content["state"] == "succeeded"
-    assert asked.content[1:] == ended.content[1:]
+    labels, pictures = asked.content[1::2], asked.content[2::2]
+    assert [each.text for each in labels[:3]] == [f"Question q1: {number}.png" for number in range(3)]
+    assert [each.meta for each in pictures] == [each.meta for each in ended.content[1 : len(pictures) + 1]]

@@ -13,8 +13,6 @@ from paws.fronts.mcp.server import build_server
 from paws.service.approve import Answer, approve
 from paws.service.core import COMMAND_LINE, Service
 
-DEBUG = __import__("os").environ.get("DBG")
-
 
 class Chat:
     def __init__(self, client, service):
@@ -30,7 +28,6 @@ class Chat:
         self.calls += 1
         self.text_bytes += sum(len(each.text) for each in self.result.content if each.type == "text")
         self.picture_bytes += sum(len(each.data) for each in self.result.content if each.type == "image")
-        print(text[:900]) if DEBUG else None
         return json.loads(text)
 
     @property

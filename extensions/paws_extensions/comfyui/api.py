@@ -12,7 +12,7 @@ from urllib.parse import quote
 import anyio
 import httpx2
 
-from paws_common.comfyui import CHECK_THE_URL, URL_ENV, server_url
+from paws_common.comfyui import URL_ENV, check_the_url, server_url
 from paws_extensions.kit.serving import ServiceError
 
 # For one request. ComfyUI answers slowly while it loads a model.
@@ -90,7 +90,9 @@ class ComfyUI:
             if response.status_code not in (502, 503, 504):
                 return response
             cause = f"status {response.status_code}"
-        raise Unreachable("comfyui_unreachable", f"ComfyUI does not answer at {self._address}: {cause}.", CHECK_THE_URL)
+        raise Unreachable(
+            "comfyui_unreachable", f"ComfyUI does not answer at {self._address}: {cause}.", check_the_url()
+        )
 
     def _read(self, response: httpx2.Response, also: int = 200) -> Any:
         if response.status_code in (200, also) and "json" in response.headers.get("content-type", ""):
@@ -109,7 +111,7 @@ async def connect() -> AsyncIterator[ComfyUI]:
     try:
         http = httpx2.AsyncClient(base_url=url, timeout=REQUEST_SECONDS, verify=trust)
     except httpx2.InvalidURL as error:
-        raise ServiceError("comfyui_url", f"{URL_ENV} is faulty: {error}.", CHECK_THE_URL, needs_user=True) from None
+        raise ServiceError("comfyui_url", f"{URL_ENV} is faulty: {error}.", check_the_url(), needs_user=True) from None
     async with http:
         yield ComfyUI(http)
 

@@ -12,6 +12,7 @@ import anyio.to_thread
 import httpx2
 
 from paws_common.links import FETCH_HEADERS, MOST_REDIRECTS, SILENCE_SECONDS, parse_link
+from paws_common.places import config_file
 from paws_common.text import truncate
 from paws_extensions.http.hosts import check_redirect, credentials_for, refuse_credentials
 from paws_extensions.kit.serving import ServiceError
@@ -94,7 +95,7 @@ async def _require_success(request: Request, response: httpx2.Response) -> None:
     if (wait := _wait_asked_for(response)) is not None:
         hint = f"It asks for a wait of {wait:.0f} seconds."
         raise ServiceError("http_busy", told, hint, retry_after=wait, needs_user=wait > LONGEST_WAIT_SECONDS)
-    hint = f"Check the credentials of {response.url.host} under hosts in config.json." if status == 401 else ""
+    hint = f"Check the credentials of {response.url.host} under hosts in {config_file()}." if status == 401 else ""
     raise ServiceError("http_status", told, hint, in_doubt=request.acts and status in _GATEWAY_LOST_TRACK)
 
 

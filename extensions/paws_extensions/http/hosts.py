@@ -7,6 +7,7 @@ import os
 import httpx2
 
 from paws_common.links import is_listed
+from paws_common.places import config_file
 from paws_extensions.kit.serving import ServiceError
 from paws_schemas.calls import HOSTS_ENV, LINKS_ENV
 from paws_schemas.errors import UsageError
@@ -19,7 +20,9 @@ def refuse_credentials(url: httpx2.URL, headers: dict[str, str]) -> None:
     """A plan is logged and shown to models, so it is no place for a secret."""
     names = {name.strip().lower() for name in headers}
     if url.userinfo or names & _CREDENTIALS:
-        hint = f'Put them in config.json: "hosts": {{"{url.host}": {{"headers": {{"Authorization": "${{NAME}}"}}}}}}.'
+        hint = (
+            f'Put them in {config_file()}: "hosts": {{"{url.host}": {{"headers": {{"Authorization": "${{NAME}}"}}}}}}.'
+        )
         raise UsageError("credentials_in_plan", "A plan cannot give a host's credentials.", hint)
     if framing := sorted(names & _FRAMING):
         raise UsageError("bad_header", f"The header {framing[0]} is set from the request itself.", "Leave it out.")
@@ -31,7 +34,7 @@ def credentials_for(url: httpx2.URL) -> dict[str, str]:
         if is_listed(url, [entry]):
             if url.scheme == "http" and not (entry.lower().startswith("http://") or _is_loopback(url.host)):
                 message = f"The credentials of {url.host} are not sent without encryption."
-                hint = f'Use https://, or name the host as "http://{entry}" under hosts in config.json.'
+                hint = f'Use https://, or name the host as "http://{entry}" under hosts in {config_file()}.'
                 raise ServiceError("credentials_unencrypted", message, hint, needs_user=True)
             return headers
     return {}
@@ -45,7 +48,7 @@ def check_redirect(first: httpx2.URL, target: httpx2.URL) -> None:
         raise ServiceError(
             "redirect_not_allowed",
             f"{first.host} redirects to {target.copy_with(userinfo=b'')}, and {place} is not a listed host.",
-            f'Nothing was sent there. Add "{place}" to links in config.json, or use that address as the url.',
+            f'Nothing was sent there. Add "{place}" to links in {config_file()}, or use that address as the url.',
             needs_user=True,
         )
 

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from paws_common.media.views import as_jpeg, views
 from paws_common.models.completion import KEY_VARIABLES, WRITER_ENV, ModelError, choose_model, complete
 from paws_common.models.writing import check_picture, check_prompt
+from paws_common.places import config_file
 from paws_extensions.kit.serving import ServiceError, count_tokens, places
 from paws_schemas.config import ModelConfig, Models
 from paws_schemas.errors import ConfigError
@@ -51,7 +52,7 @@ def _writer() -> ModelConfig:
         raise ServiceError(error.code, error.message, error.hint, needs_user=True) from None
     if model is None:
         keys = ", ".join(names[0] for names in KEY_VARIABLES.values())
-        hint = f"Add models.writer to config.json, or set one of {keys}."
+        hint = f"Add models.writer to {config_file()}, or set one of {keys}."
         raise ServiceError("no_model", "The llm extension has no model.", hint, needs_user=True)
     return model
 

@@ -252,7 +252,7 @@ class Connection:
 
     def _explain(self, raised: Exception) -> PawsError:
         error, name = innermost(raised), self._launcher.name
-        code, hint = "extension_failed", f"Check mcpServers.{name} in config.json."
+        code, hint = "extension_failed", f"Check mcpServers.{name} in {self._launcher.home.config}."
         if self._child:
             hint = f"{hint} Its output is in {self._log.path}."
         told = error if isinstance(error, PawsError) else None

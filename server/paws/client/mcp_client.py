@@ -45,7 +45,7 @@ class McpClient:
         self, config: Config, home: Home, provider: Provider, *, on_spawn: Callable[[int], None] | None = None
     ) -> None:
         self.servers = effective_servers(config)
-        self._on_spawn = on_spawn
+        self._home, self._on_spawn = home, on_spawn
         self._of_one_run: dict[Path, dict[tuple[str, str], Extension]] = {}
         self._extensions = {
             name: Extension(Launcher(name, entry, config, home, provider), on_spawn)
@@ -73,7 +73,7 @@ class McpClient:
         """
         chosen = self._extensions.get(extension)
         if chosen is None:
-            hint = nearest(extension, self.servers) or "Add it to mcpServers in config.json."
+            hint = nearest(extension, self.servers) or f"Add it to mcpServers in {self._home.config}."
             raise UsageError("unknown_extension", f"There is no extension `{extension}`.", hint)
         if folders is not None:
             chosen = self._with_folders(chosen, workspace, folders)

@@ -30,7 +30,7 @@ async def login(name: str, config: Config, home: Home, provider: Provider, open_
     """`open_url` shows the user a page. This returns once they have agreed there."""
     servers = effective_servers(config)
     if name not in servers:
-        hint = nearest(name, servers) or "Add it to mcpServers in config.json."
+        hint = nearest(name, servers) or f"Add it to mcpServers in {home.config}."
         raise UsageError("unknown_extension", f"There is no extension `{name}`.", hint)
     launcher = Launcher(name, servers[name], config, home, provider)
     if not launcher.entry.url:

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from paws_common.places import config_file, default_home
 from paws_schemas.errors import StoreError
 
 PRIVATE = 0o700
@@ -13,7 +14,7 @@ class Home:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.config, self.vault = root / "config.json", root / "vault.json"
+        self.config, self.vault = config_file(root), root / "vault.json"
         self.database, self.reserve = root / "paws.db", root / "reserve"
         self.workspaces, self.workflows = root / "workspace", root / "workflows"
         self.locks, self.logs, self.cache = root / "locks", root / "logs", root / "cache"
@@ -21,12 +22,7 @@ class Home:
 
     @classmethod
     def locate(cls, given: str | os.PathLike[str] | None = None) -> "Home":
-        chosen = given or os.environ.get("PAWS_HOME")
-        if not chosen:
-            from platformdirs import user_data_dir
-
-            chosen = user_data_dir("paws", appauthor=False)
-        return cls(Path(chosen).expanduser().resolve())
+        return cls(Path(given).expanduser().resolve() if given else default_home())
 
     def prepare(self) -> None:
         try:

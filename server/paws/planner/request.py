@@ -32,6 +32,8 @@ class Setting:
     """In the run's zone."""
     readable: Sequence[str] = ()
     writable: Sequence[str] = ()
+    results: str | None = None
+    """The folder in which the user looks for what a job makes."""
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ async def judge(
     query: JudgeQuery, model: ModelConfig | None, open_path: Callable[[str], Path], mask: Callable[[str], str]
 ) -> Fact:
     if model is None:
-        return Fact(detail="No judge model is configured. Add models.judge to config.json, or decide yourself.")
+        return Fact(detail="No judge model is set as models.judge, so decide yourself.")
     try:
         evidence = await anyio.to_thread.run_sync(_gather, query, open_path, mask, abandon_on_cancel=True)
     except PawsError as error:

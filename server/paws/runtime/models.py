@@ -18,7 +18,7 @@ from paws.runtime.reachability import with_reachability
 from paws.runtime.rehearsal import Rehearsals
 from paws.runtime.setup import Setup
 from paws.security.consent import is_link
-from paws.security.grants import folder_paths
+from paws.security.grants import folder_paths, results_folder
 from paws.security.needs import RunGrants
 from paws.security.resources import may_read
 from paws_common.models.completion import ModelError, choose_model, complete
@@ -149,9 +149,11 @@ async def _request(setup: Setup, task: PlanningTask) -> tuple[PlanRequest, Catal
 
 
 def _setting(setup: Setup) -> Setting:
-    folders = setup.config.folders
+    folders, results = setup.config.folders, results_folder(setup.config)
     readable, writable = ([*map(str, folder_paths(each))] for each in (folders.read, folders.write))
-    return Setting(datetime.now(zone_named(timezone_of(setup.config))), readable, writable)
+    return Setting(
+        datetime.now(zone_named(timezone_of(setup.config))), readable, writable, str(results) if results else None
+    )
 
 
 def _describe(setup: Setup, sources: Sequence[str], trusted: Sequence[Path]) -> tuple[ResourceNote, ...]:

@@ -99,7 +99,7 @@ async def _send(setup: Setup, settings: Notify, way: str, body: bytes, subject: 
 def _complain(setup: Setup, setting: str, subject: str, error: Exception) -> None:
     cause = f"it took over {NOTIFY_SECONDS} seconds" if isinstance(error, TimeoutError) else error
     told = setup.masker.text(str(cause) or type(error).__name__).rstrip(".")
-    logger.warning("`%s` in config.json failed for %s: %s.", setting, subject, told)
+    logger.warning("`%s` in %s failed for %s: %s.", setting, setup.home.config, subject, told)
 
 
 async def _run(command: list[str], body: bytes, setup: Setup) -> None:

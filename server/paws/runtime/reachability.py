@@ -5,7 +5,7 @@ import os
 from urllib.parse import urlsplit
 
 from paws.runtime.setup import Setup
-from paws_common.comfyui import CHECK_THE_URL, URL_ENV, server_url
+from paws_common.comfyui import URL_ENV, check_the_url, server_url
 from paws_schemas.catalog import Catalog
 
 CONNECT_SECONDS = 2  # for the server to take a connection, which it does even while it is busy
@@ -21,7 +21,7 @@ async def with_reachability(setup: Setup, catalog: Catalog) -> Catalog:
     if await _answers(url):
         return catalog
     problem = setup.masker.text(f"No ComfyUI server answers at {url.rpartition('@')[2]}.")
-    silent = spec.model_copy(update={"problem": problem, "remedy": CHECK_THE_URL})
+    silent = spec.model_copy(update={"problem": problem, "remedy": check_the_url(setup.home.root)})
     return Catalog(extensions=catalog.extensions | {spec.name: silent})
 
 

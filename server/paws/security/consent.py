@@ -8,7 +8,7 @@ from paws.config.home import Home
 from paws.security.grants import file_uri_path, folder_paths
 from paws.security.needs import Need, folder_for
 from paws_common.links import host_of, is_listed, parse_link
-from paws_common.places import Places
+from paws_common.places import Places, config_file
 from paws_schemas.config import Config
 from paws_schemas.errors import UsageError
 
@@ -42,7 +42,7 @@ def check_path(source: str, config: Config, home: Home, trusted: Sequence[Path],
         # A resource has no workspace yet, so this one is a place where nothing lies.
         return Places(root / "no workspace", [*granted, *vouched], closed=root).readable(real)
     except UsageError as error:
-        setting = "To allow it without asking, add its folder to folders.read in config.json."
+        setting = f"To allow it without asking, add its folder to folders.read in {home.config}."
         if error.code == "path_closed":
             opened = [root / home.workspaces.name, root / home.workflows.name]
             if not any(folder in real.parents for folder in opened):
@@ -61,13 +61,13 @@ def check_path(source: str, config: Config, home: Home, trusted: Sequence[Path],
         raise NeedsConsent(str(real), message) from None
 
 
-def check_link(link: str, config: Config, consented: Collection[str]) -> None:
+def check_link(link: str, config: Config, consented: Collection[str], home: Home | None = None) -> None:
     url = parse_link(link)
     if (host := host_of(url)) not in consented and not is_listed(url, config.links):
         raise NeedsConsent(
             host,
             f"The plan wants to reach {url.copy_with(userinfo=b'')}, and {host} is not a listed host. "
-            f'To allow it without asking, add "{host}" to links in config.json.',
+            f'To allow it without asking, add "{host}" to links in {config_file(home.root if home else None)}.',
         )
 
 
@@ -78,9 +78,10 @@ def resource_needs(
     needs = []
     for source in sources:
         try:
-            check_link(source, config, consented) if is_link(source) else check_path(
-                source, config, home, trusted, consented
-            )
+            if is_link(source):
+                check_link(source, config, consented)
+            else:
+                check_path(source, config, home, trusted, consented)
         except NeedsConsent as need:
             has_no_setting = is_link(source) or Path(need.subject).is_relative_to(home.root)
             folder = None if has_no_setting else folder_for(need.subject, "read", home.root)

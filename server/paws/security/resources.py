@@ -144,7 +144,7 @@ class _Copy:
         raise UsageError(
             "resource_too_large",
             f"The resource {self._source} {problem}.",
-            "Add its folder to folders.read in config.json, and use it where it lies.",
+            "Grant its folder with `paws grant`, and use it where it lies.",
         )
 
 

@@ -70,7 +70,7 @@ def verify_entitlements(
         return Entitlement("refuse", masker.text(f"{called} was refused: {refusal}"), needs)
     if bundled == "http":
         try:
-            check_link(str(arguments.get("url", "")), config, ())
+            check_link(str(arguments.get("url", "")), config, (), home)
         except NeedsConsent as need:
             return Entitlement("ask", need.message)
         except UsageError as error:

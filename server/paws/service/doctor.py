@@ -17,6 +17,7 @@ from paws.state.reading import check_integrity, read_due
 from paws.state.state_manager import Store
 from paws.state.triggers import TriggerRow, select_triggers
 from paws_common.models.completion import ModelError, choose_model, complete
+from paws_common.places import config_file
 from paws_schemas.catalog import ExtensionSpec
 from paws_schemas.config import ModelConfig, ModelRole
 from paws_schemas.errors import PawsError
@@ -154,7 +155,7 @@ async def _try_model(model: ModelConfig, ask: bool) -> tuple[Status, str, str]:
         try:
             await complete(model, [("user", "Answer with the one word: ready")], attempts=1)
         except ModelError as error:
-            return "fault", error.message, error.hint or "Check its name, address and key in config.json."
+            return "fault", error.message, error.hint or f"Check its name, address and key in {config_file()}."
         return "ok", f"{model.model} answers.", ""
     if not model.base_url:
         return "ok", f"{model.model} has a key. `paws doctor --ask-models` tries it.", ""
@@ -186,7 +187,7 @@ async def _extensions(setup: Setup) -> list[Finding]:
 def _extension(spec: ExtensionSpec, unused: bool) -> Iterator[Finding]:
     subject = f"extension {spec.name}"
     if spec.problem:
-        remedy = spec.remedy or f"Check mcpServers.{spec.name} in config.json."
+        remedy = spec.remedy or f"Check mcpServers.{spec.name} in {config_file()}."
         yield _finding(subject, "unused" if unused else "fault", spec.problem, remedy)
         return
     tools = len(spec.tools or ())

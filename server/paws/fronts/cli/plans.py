@@ -18,6 +18,7 @@ from paws.fronts.cli.shared import (
     show_json,
     with_service,
 )
+from paws.service import Home
 from paws_schemas.errors import UsageError
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ def _describe(reply: "PlanReply") -> None:
     for diagnostic in reply.diagnostics:
         say(diagnostic.render())
     if reply.status == "needs_plan":
-        say("No model wrote a plan. Set a planner under `models` in config.json, or give the brief to any model.")
+        say(f"No model wrote a plan. Set models.planner in {Home.locate().config}, or give the brief to any model.")
     else:
         say(f"`paws log {reply.plan_id}` shows how it was written.")
 

@@ -35,7 +35,7 @@ def import_servers(servers: dict[str, Any], config: SettingsFile) -> Iterator[st
         try:
             converted = _converted(entry)
         except ConfigError as error:
-            yield f"Left {given} out: {error}"
+            yield f"Left {given} out: {error} To use it, add it to {config.path} yourself."
             continue
         config.set_server(name, converted)
         notes = [f"Imported {given}." if name == given else f"Imported {given} as `{name}`."]
@@ -96,4 +96,4 @@ def _in_our_terms(variable: re.Match[str]) -> str:
     if re.fullmatch(r"(env:)?\w+", name) and not name.startswith(("workspace", "CLAUDE_P")):
         return variable[0]
     named = name.partition(":-")[0] + (":-…" if ":-" in name else "")
-    raise ConfigError("config_invalid", f"only its host can fill in ${{{named}}}.", "Add it to config.json yourself.")
+    raise ConfigError("config_invalid", f"only its host can fill in ${{{named}}}.")
