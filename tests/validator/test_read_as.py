@@ -171,6 +171,7 @@ async def test_only_the_words_named_make_an_empty_list():
     assert await read("list", "No  events found\nfor 1 March.", "nothing", "no events found") == []
     assert await read("list", '{"note": "No events found"}', "No events found") == []
     assert await read("list", '[{"id": 1, "title": "No events found"}]', "No events found") != []
+    assert await read("list", evaluated('["a"]'), "rows: []") == ["a"]
     with pytest.raises(Misread):
         await read("list", "Please log in.", "No events found", "")
 

@@ -54,7 +54,7 @@ def read_as(kind: Kind | Literal["reply"], value: Any, raw: RawReply, empty_if: 
         raise Misread(f"It cannot be read as {KIND_NAMES[kind]}: {why}. The reply was: {quoted}") from None
     # An event may well be called "No events found".
     holds_rows = kind == "list" and any(isinstance(item, dict) and len(item) > 1 for item in found)
-    return [] if not holds_rows and _says(empty_if, value) else found
+    return [] if not holds_rows and _says(empty_if, found) else found
 
 
 def _parts(value: Any, raw: RawReply) -> tuple[list[str], Any]:
