@@ -1,5 +1,11 @@
-import pytest
+from types import SimpleNamespace
 
+import pytest
+from anyio.lowlevel import checkpoint
+
+from paws_extensions.ffmpeg.silence import RATE, TICK, Hearing
+from paws_extensions.speech.transcription import transcribe
+from paws_extensions.speech.whisper import Phrase
 from tests.support import footage
 from tests.support.voice import likeness, require_voice, require_whisper
 
@@ -36,3 +42,24 @@ async def test_what_cannot_be_transcribed_is_named(speech, folder):
     assert "no sound" in await speech.refusal("transcribe", file=footage.video(folder / "mute.mp4"))
     assert "does not know 'Elvish'" in await speech.refusal("transcribe", file=tone, language="Elvish")
     assert "tiny, base, small" in await speech.refusal("transcribe", file=tone, model="huge")
+
+
+async def test_a_sentence_that_whisper_breaks_off_is_heard_again_from_its_start(tmp_path):
+    """The model is a stand-in here, giving answers like those that the real one gave for a talk."""
+    spans = [(1, 12), (13, 15), (15.5, 18.5), (21.5, 22), (22.5, 24)]
+    levels = [-20 if any(start <= tick * TICK < end for start, end in spans) else -90 for tick in range(1250)]
+    (tmp_path / "talk.pcm").write_bytes(bytes(2 * 25 * RATE))
+    answers = [
+        [Phrase(" Welcome.", 0, 11.2), Phrase(" Put it in the fridge. A slow", 12, 15.4), Phrase("", 15.4, None)],
+        [Phrase(" Put it in the fridge. A slow rise gives it flavour.", 0, 8.5), Phrase(" Then bake it.", 8.5, 11)],
+    ]
+    whisper = SimpleNamespace(hear=lambda *given: (answers.pop(0), "en"))
+
+    cues, _ = await transcribe(whisper, Hearing(tmp_path / "talk.pcm", levels), None, lambda share: checkpoint())
+
+    assert [(cue.text, cue.start) for cue in cues] == [
+        ("Welcome.", 1),
+        ("Put it in the fridge.", 13),
+        ("A slow rise gives it flavour.", 15.5),
+        ("Then bake it.", 21.5),
+    ]

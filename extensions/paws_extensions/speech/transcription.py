@@ -4,6 +4,7 @@ Whisper invents words for silence, and its times are often out by half a second.
 end in a pause, and each subtitle is fitted to the pauses around it.
 """
 
+import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Awaitable, Callable
@@ -52,13 +53,18 @@ class _Speaking:
         return self.starts[opening] + first - self._marks[opening], self.starts[closing] + last - self._marks[closing]
 
     def window(self, moment: float) -> tuple[float, float] | None:
-        """From the first sound after `moment` to the last pause within reach."""
+        """From the first sound after `moment` to the longest pause in the later half of what is within reach."""
         span = bisect_right(self.ends, moment)
         if span == len(self.ends):
             return None
         start = max(moment, self.starts[span] - LEAD_IN)
-        last = bisect_right(self.ends, start + WINDOW - LEAD_IN) - 1
-        return start, self.ends[last] + LEAD_IN if last >= span else start + WINDOW
+        reach = bisect_right(self.ends, start + WINDOW - LEAD_IN)
+        pauses = [each for each in range(span, reach) if self._resumes(each) > start + WINDOW / 2]
+        last = max(pauses, key=lambda each: self._resumes(each) - self.ends[each], default=None)
+        return start, start + WINDOW if last is None else self.ends[last] + LEAD_IN
+
+    def _resumes(self, span: int) -> float:
+        return self.starts[span + 1] if span + 1 < len(self.starts) else math.inf
 
 
 async def transcribe(
@@ -77,10 +83,7 @@ async def transcribe(
         samples /= max(1.0, np.abs(samples).max(initial=0))
         likely = max(languages, key=languages.__getitem__, default=None)
         phrases, heard = await to_thread.run_sync(whisper.hear, samples, language, likely)
-        finished = [phrase for phrase in phrases if phrase.end is not None]
-        reached = start + (finished[-1].end or 0) if finished else start
-        if reached > start + LEFT_OVER and speaking.at(moment) - speaking.at(reached) > LEFT_OVER:
-            phrases, moment = finished, reached
+        phrases, moment = _settled(phrases, start, moment, speaking)
         timed = _cues(phrases, start, moment, speaking)
         cues += timed
         languages.update([heard] * len(timed))
@@ -88,6 +91,17 @@ async def transcribe(
     for cue, following in zip(cues, [*(cue.start for cue in cues[1:]), hearing.seconds], strict=False):
         cue.end = round(max(cue.start + 0.001, min(cue.end + LINGER, following)), 3)
     return cues, max(languages, key=languages.__getitem__, default=None)
+
+
+def _settled(phrases: list[Phrase], start: float, end: float, speaking: _Speaking) -> tuple[list[Phrase], float]:
+    """The phrases to keep of a window, and the moment to go on from. Whisper often stops before the window does."""
+    stops = [(count, start + phrase.end) for count, phrase in enumerate(phrases, 1) if phrase.end]
+    if not stops or stops[-1][1] <= start + LEFT_OVER or speaking.at(end) - speaking.at(stops[-1][1]) <= LEFT_OVER:
+        return phrases, end
+    # A sentence that it broke off is heard again whole, unless that means most of the window.
+    whole = [stop for stop in stops if not phrases[stop[0] - 1].text[-1:].isalnum() and stop[1] > start + WINDOW / 3]
+    count, reached = (whole or stops)[-1]
+    return phrases[:count], reached
 
 
 def _cues(phrases: list[Phrase], origin: float, limit: float, speaking: _Speaking) -> list[Cue]:
@@ -104,13 +118,11 @@ def _cues(phrases: list[Phrase], origin: float, limit: float, speaking: _Speakin
         return []
     places = list(accumulate((spoken_length(line.replace(" ", "")) for line in lines), initial=0))
     guesses = [readings[0], *np.interp(places[1:-1], lengths[:-1], readings).tolist(), readings[-1]]
-    edges = [speaking.at(origin) - 2 * MARGIN]
-    for guess, most, before in zip(
-        guesses, [*guesses[1:], speaking.at(limit) + 2 * MARGIN], [".", *lines], strict=True
-    ):
-        pull = PULL_IN_SENTENCE if before[-1].isalnum() else PULL_AT_PUNCTUATION
-        edges.append(speaking.snapped(guess, edges[-1] + MARGIN, most - MARGIN, pull))
-    spans = (speaking.span(*pair) for pair in pairwise(edges[1:]))
+    # An edge may move halfway to its neighbours, and the outer ones as far as the window goes.
+    bounds = [speaking.at(origin) - MARGIN, *(sum(pair) / 2 for pair in pairwise(guesses)), speaking.at(limit) + MARGIN]
+    pulls = (PULL_IN_SENTENCE if before[-1].isalnum() else PULL_AT_PUNCTUATION for before in [".", *lines])
+    edges = map(speaking.snapped, guesses, bounds, bounds[1:], pulls)
+    spans = (speaking.span(*pair) for pair in pairwise(edges))
     return [
         Cue(text=line, start=round(start, 3), end=max(end, start + MARGIN))
         for line, (start, end) in zip(lines, spans, strict=True)

@@ -35,6 +35,7 @@ FILES = (
 # The sound that the model was trained on.
 FFT, HOP, BANDS = 400, 160, 80
 TIME_STEP = 0.02
+LATEST_START = 1.0  # Of the first phrase. Left free, the model may put words after the time when they were said.
 MOST_TOKENS = 224
 # Whisper's authors' tests for a window that went wrong, and the temperatures at which it is tried again.
 NO_SPEECH, UNSURE, REPETITIVE = 0.6, -1.0, 2.4
@@ -137,6 +138,8 @@ class Whisper:
             scores[zero:] = -np.inf
         if times:
             scores[zero : times[-1] + inside] = -np.inf
+        else:
+            scores[zero + round(LATEST_START / TIME_STEP) + 1 :] = -np.inf
         chances = _log_chances(scores)
         if np.logaddexp.reduce(chances[zero:]) > chances[:zero].max():
             scores[:zero] = -np.inf
