@@ -2,7 +2,7 @@
 #let data = json("data.json")
 #let (width, height, full) = (data.width * 1pt, data.height * 1pt, data.size * 1pt)
 #set page(width: width, height: height, margin: 0pt, fill: none)
-#set text(font: ("Noto Sans", "Helvetica Neue", "Segoe UI", "DejaVu Sans", "Libertinus Serif"), fill: white, top-edge: 0.75em, bottom-edge: -0.25em)
+#set text(font: ("Noto Sans", "Helvetica Neue", "Segoe UI", "DejaVu Sans", "Libertinus Serif"), fill: white, overhang: false, top-edge: 0.75em, bottom-edge: -0.25em)
 #set par(leading: 0.25em, spacing: 0.25em, linebreaks: "optimized")
 // A word wider than the picture may break anywhere.
 #show regex("[!-~]{30,}"): word => word.text.clusters().map(box).join()

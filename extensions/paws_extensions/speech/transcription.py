@@ -120,8 +120,8 @@ def _cues(phrases: list[Phrase], origin: float, limit: float, speaking: _Speakin
     guesses = [readings[0], *np.interp(places[1:-1], lengths[:-1], readings).tolist(), readings[-1]]
     # An edge may move halfway to its neighbours, and the outer ones as far as the window goes.
     bounds = [speaking.at(origin) - MARGIN, *(sum(pair) / 2 for pair in pairwise(guesses)), speaking.at(limit) + MARGIN]
-    pulls = (PULL_IN_SENTENCE if before[-1].isalnum() else PULL_AT_PUNCTUATION for before in [".", *lines])
-    edges = map(speaking.snapped, guesses, bounds, bounds[1:], pulls)
+    pulls = (PULL_IN_SENTENCE if before[-1].isalnum() else PULL_AT_PUNCTUATION for before in lines[:-1])
+    edges = map(speaking.snapped, guesses, bounds, bounds[1:], [PULL_IN_SENTENCE, *pulls, PULL_IN_SENTENCE])
     spans = (speaking.span(*pair) for pair in pairwise(edges))
     return [
         Cue(text=line, start=round(start, 3), end=max(end, start + MARGIN))
