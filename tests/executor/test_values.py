@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from paws.service import run as starting
-from paws_schemas.errors import ConfigError
+from paws_schemas.errors import ConfigError, UsageError
 from paws_schemas.events import EventType
 from tests.support.engine import plan
 from tests.support.host import hosting, paws, write_config
@@ -70,3 +70,9 @@ async def test_the_command_line_and_a_host_give_a_typed_input_alike(tmp_path):
     async with hosting(os.environ["PAWS_HOME"]) as host:
         status = await host.run(aol=text, inputs={"payload": {"a": 1}, "copies": "2"})
     assert json.loads(ran.stdout)["results"] == status["results"] == {"a": 3}
+
+
+async def test_an_answer_that_holds_nan_is_refused(engine):
+    asked = await engine.run(plan('Step 1: Ask\nASK "How many?"\nSAVE AS n', ""))
+    with pytest.raises(UsageError, match="NaN"):
+        await engine.answer(asked, "answer", value={"n": float("nan")})

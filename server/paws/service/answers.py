@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from paws_aol.kinds import is_finite
 from paws_common.models import writing
 from paws_schemas.errors import PawsError, UsageError
 from paws_schemas.events import Payload
@@ -59,6 +60,8 @@ def refuse_unfit(question: Asked, answer: Answer) -> None:
         raise UsageError("bad_decision", f"{decision[:50]!r} is not a decision for question {name} ({kind}).", hint)
     if answer.aol and decision != "replan":
         raise UsageError("bad_decision", "A plan goes only with the decision `replan`.", "Leave out `aol`.")
+    if not is_finite(answer.value):
+        raise UsageError("bad_value", f"The value for question {name} holds NaN or infinity.", "Give a real number.")
     if decision == "answer" and kind == "input" and answer.value is None:
         raise UsageError("missing_value", f"Question {name} asks for a value.", "Give it as `value`.")
     if decision == "retry" and answer.value is not None and not isinstance(answer.value, dict):
