@@ -78,6 +78,8 @@ async def test_a_mismatch_fails_once_and_is_never_sent(send, tools, schema, valu
         (TEXT_OR_NULL, "null", False, {"a": None}),
         ({"type": ["string", "null"]}, "null", True, {"a": None}),
         ({"type": "string", "nullable": True}, "null", False, {"a": None}),
+        (TEXT_OR_NULL, "default(v, null)", False, {"a": None}),
+        (TEXT_OR_NULL, "(v IF v exists OTHERWISE null)", False, {"a": None}),
         (TEXT_OR_NULL, "nothing", False, {}),
         (TEXT_OR_NULL, "v", False, {}),
         (TEXT_OR_NULL, "nothing", True, {"a": None}),

@@ -14,7 +14,7 @@ from paws.executor.step_context import StepContext
 from paws.executor.tasks import to_be_judged
 from paws.executor.unknown import evaluate_partly
 from paws_aol.evaluate import Environment, EvaluationError, evaluate
-from paws_aol.expressions import NULL, Apply, Pair, Value
+from paws_aol.expressions import NULL, Apply, Choice, Pair, Value
 from paws_aol.outline import names_in
 from paws_aol.plan import AskUser, Call, Increment, PlanPath, Remedy, Replan, Retry, Skip, Stop, ToolName, UseOther
 from paws_aol.values import as_text
@@ -69,7 +69,9 @@ class Arguments:
 
 
 def _may_be_null(value: Value) -> bool:
-    """As in `null` and `default(due, null)`."""
+    """As in `null`, `default(due, null)` and `(null IF done OTHERWISE due)`."""
+    if isinstance(value, Choice):
+        return _may_be_null(value.then) or _may_be_null(value.otherwise)
     return any(map(_may_be_null, value.arguments)) if isinstance(value, Apply) else value == NULL
 
 
