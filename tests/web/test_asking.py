@@ -1,9 +1,12 @@
 """The questions that have a form of their own, in Chromium."""
 
+import json
+
+import pytest
 from playwright.async_api import expect
 
 from tests.support.engine import plan
-from tests.web.driving import ends, press
+from tests.web.driving import ends, fits_a_phone, press
 
 
 async def test_each_ask_has_the_control_for_its_read_as(engine, visit):
@@ -32,3 +35,40 @@ async def test_a_question_with_a_deadline_shows_it(engine, visit):
     status = await engine.run(plan('Step 1: Ask\n  APPROVE "Go?"\n  TIMEOUT 2 hours'))
     deadline = (await visit(status.run_id)).get_by_role("article").locator("time")
     await expect(deadline).to_have_attribute("datetime", status.questions[0].details["expires"].replace("Z", ".000Z"))
+
+
+@pytest.mark.parametrize(("words", "kept"), [("Allow for this run", False), ("Always allow", True)])
+async def test_one_question_allows_all_folders_for_this_run_or_always(engine, visit, tmp_path_factory, words, kept):
+    folders = [tmp_path_factory.mktemp(name) for name in ("bills", "photos")]
+    text = plan("Step 1: Read\n  USE t.read\n  WITH a: a, b: b", inputs="resource a: required\nresource b: required")
+    inputs = {"a": str(folders[0]), "b": str(folders[1])}
+    tab = await visit((await engine.run(text, inputs=inputs)).run_id)
+    question = tab.get_by_role("article")
+    for folder in folders:
+        await expect(question.locator("dl")).to_contain_text(str(folder))
+    await expect(question.get_by_role("button")).to_have_text(["Allow for this run", "Always allow", "Reject"])
+    await expect(question.locator(".primary")).to_have_count(0)
+    await expect(question).not_to_contain_text("`")
+    assert await fits_a_phone(tab)
+    await press(tab, words)
+    await ends(tab)
+    assert (await engine.run(text, inputs=inputs)).state == ("succeeded" if kept else "waiting")
+
+
+async def test_a_person_stands_in_for_the_judge(engine, visit):
+    logic = """
+        Step 1: Write
+          USE t.put
+          WITH value: "A poem"
+          SAVE AS poem
+          CHECK poem satisfies "it rhymes"
+          IF validation fails THEN retry once with value: "Better: {feedback}"
+    """
+    tab = await visit((await engine.run(plan(logic))).run_id)
+    await expect(tab.get_by_role("article")).to_contain_text("it rhymes")
+    await press(tab, "No, it does not")
+    await tab.get_by_label("What is wrong with it?").fill("No rhyme")
+    await press(tab, "Send")
+    await press(tab.locator('[data-question="q2"]'), "Yes, it does")
+    await ends(tab)
+    assert "No rhyme" in engine.tools.values()[1]
