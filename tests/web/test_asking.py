@@ -1,10 +1,13 @@
 """The questions that have a form of their own, in Chromium."""
 
-import json
-
 import pytest
 from playwright.async_api import expect
 
+from paws.fronts.web.serving import serve_page
+from paws.service.core import Service
+from paws.service.page_access import page_address
+from paws.service.run import start_run
+from paws.service.starting import Request
 from tests.support.engine import plan
 from tests.web.driving import ends, fits_a_phone, press
 
@@ -72,3 +75,22 @@ async def test_a_person_stands_in_for_the_judge(engine, visit):
     await press(tab.locator('[data-question="q2"]'), "Yes, it does")
     await ends(tab)
     assert "No rhyme" in engine.tools.values()[1]
+
+
+async def test_a_task_is_answered_in_the_fields_of_its_schema(tab):
+    logic = """
+        SET fields TO {name: {type: "string"}, age: {type: "integer"}}
+        Step 1: Name it
+          USE llm.generate_json
+          WITH prompt: "Name a fox", schema: {type: "object", properties: fields}
+          SAVE AS fox
+        RESULT name: fox.name, older: fox.age + 1
+    """
+    async with Service.open() as service, serve_page(service, 0) as served:
+        run_id = await start_run(service, Request(aol=plan(logic, provider="llm: execute")))
+        await tab.goto(f"{page_address(service.home, served.base)}&run={run_id}")
+        await expect(tab.get_by_role("article")).to_contain_text("Name a fox")
+        await tab.get_by_role("textbox", name="name").fill("Juniper")
+        await tab.get_by_role("spinbutton", name="age").fill("3")
+        await press(tab, "Answer")
+        await expect(tab.locator(".results dd")).to_have_text(["Juniper", "4"])

@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 from starlette.requests import ClientDisconnect, Request
@@ -55,6 +55,7 @@ class _Answering(BaseModel):
     value: Any = None
     feedback: str | None = None
     aol: str | None = None
+    verdict: Literal[False] | None = None
 
 
 class _Redoing(BaseModel):
@@ -141,7 +142,7 @@ async def _markdown(service: Service, run_id: str, path: str) -> Any:
 
 async def _answer(service: Service, request: Request, run_id: str) -> Any:
     given = _read(_Answering, await request.body())
-    answer = approve.Answer(given.decision, given.value, given.feedback, given.aol)
+    answer = approve.Answer(given.decision, given.value, given.feedback, given.aol, given.verdict)
     await approve.approve(service, run_id, given.question_ids, answer, PAGE)
     return {}
 

@@ -90,10 +90,10 @@ export function argumentsOf({ details }) {
   return Object.fromEntries(Object.entries(details?.arguments ?? {}).filter(([, value]) => value !== null));
 }
 
-function showNeeds({ folders = [], hosts = [], resources = [] }) {
+function showNeeds({ folders = [], hosts = [], resource, resources = resource ? [resource] : [] }) {
   const needs = [
-    ...folders.map(({ path, access }) => [access === "write" ? "Read and write in" : "Read", path]),
     ...resources.map((path) => ["Take a copy of", path]),
+    ...folders.map(({ path, access }) => [access === "write" ? "Read and write in" : "Read in", path]),
     ...hosts.map((host) => ["Connect to", host]),
   ];
   return el(
@@ -103,7 +103,12 @@ function showNeeds({ folders = [], hosts = [], resources = [] }) {
 }
 
 export function showDetails(question, files) {
-  if (topicOf(question) === "consent") return showNeeds(question.details);
+  if (topicOf(question) === "consent")
+    return [
+      showNeeds(question.details),
+      question.options.includes("always") &&
+        el("p.help", "If you always allow this, later runs may use all of these folders and hosts without asking."),
+    ];
   const { show, arguments: given = {}, aol, brief, diagnostics, new_call, earlier, ...others } = question.details ?? {};
   const rest = Object.fromEntries(Object.entries(others).filter(([name]) => !SAID_ELSEWHERE.has(name)));
   const sent = question.kind === "escalation" ? argumentsOf(question) : given;
