@@ -8,7 +8,7 @@ async def finished(host, job, answer=None, **inputs):
     while status["state"] in ("running", "waiting"):
         if questions := status.get("questions"):
             assert answer and {each["kind"] for each in questions} == {"task"}, questions
-            answers = {each["id"]: answer(each["details"]) for each in questions}
+            answers = {each["question_id"]: answer(each["details"]) for each in questions}
             status = await call(host, "approve", run_id=status["run_id"], answers=answers, wait_seconds=50)
         else:
             status = await call(host, "get_status", run_id=status["run_id"], wait_seconds=50)
