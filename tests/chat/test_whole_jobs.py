@@ -103,10 +103,9 @@ async def test_24_photos_become_a_captioned_book_in_ten_calls_and_one_yes_and_a_
         seen += looks
         status = await chat.answer(status, {name: f"Colour {colour_of(picture)}" for name, picture in looks.items()})
     assert (status["state"], chat.yeses, len(seen), len(set(seen))) == ("succeeded", 1, 24, 24)
-    assert chat.calls <= 10
+    assert chat.calls <= 10 and chat.text_bytes < 50_000 and chat.picture_bytes < 500_000
     pages = pages_of(user / "Books" / "holiday.pdf")
     assert [f"Colour {colour}" in text for colour, (text, _) in zip(COLOURS, pages, strict=True)] == [True] * 24
-    print(chat.calls, chat.text_bytes, chat.picture_bytes)
 
     again = await chat.person_says(await chat.run(from_run=status["run_id"], redo=["2.1[7]"]))
     (task,) = again["questions"]
@@ -136,9 +135,8 @@ async def test_a_book_is_written_drawn_judged_and_mended_inside_one_run(chat, us
         status = await chat.answer(status, {each["question_id"]: answer(each) for each in status["questions"]})
     assert (status["state"], status["run_id"], chat.yeses) == ("succeeded", run_id, 0)
     assert (len(asked), asked[-2:]) == (1 + 20 + 2, ["2.1.1[4][2]", "2.1.3[4][2]"])
-    assert chat.calls <= 10
+    assert chat.calls <= 10 and chat.text_bytes < 50_000 and chat.picture_bytes < 500_000
     pages = pages_of(user / "PAWS" / "fox.pdf")
     assert [(f"Page number {n}." in text, colour_of(page)) for n, (text, page) in enumerate(pages, 1)] == [
         (True, green)
     ] * 10
-    print(chat.calls, chat.text_bytes, chat.picture_bytes)

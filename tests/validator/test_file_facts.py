@@ -11,9 +11,11 @@ import pytest
 import typst
 from PIL import Image, ImageDraw
 
-from paws.runtime.file_facts import describe_file, inspect_file, thumbnail
+from paws.runtime.file_facts import describe_file, inspect_file
+from paws.service.pictures import THUMBNAIL_SIDE, draw
 from paws_common.media import readers
 from paws_common.media.measures import MediaInfo, measure
+from paws_common.places import Places
 from paws_schemas.facts import FileQuery
 from tests.support.media_samples import BLACK, MOVING, drawing, ffmpeg, one_after_another
 
@@ -23,6 +25,10 @@ SOUNDS = ["wav", "mp3", "m4a", "flac", "ogg", "aiff"]
 FORMATS = [*PICTURES, *VIDEOS, *SOUNDS, "svg", "pdf", "epub", "zip", "gz", "json", "xml"]
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 800 600">{}</svg>'
 ASPECTS = ["empty", "size", "duration", "width", "height", "format", "blank", "silent"]
+
+
+def thumbnail(path):
+    return next((each.jpeg for each in draw(Places(path.parent), [str(path)], 1, THUMBNAIL_SIDE)), None)
 
 
 def ask(path, aspect, format="png"):

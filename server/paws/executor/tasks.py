@@ -1,14 +1,16 @@
 """What the calling agent does in place of a model: it answers an `llm` call, or judges a `satisfies` check."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from paws.executor.outcomes import Failure, Final, Output
 from paws.executor.questions import QuestionSpec
 from paws.executor.step_context import StepContext
-from paws_aol.plan import ToolName
 from paws_schemas.catalog import ToolSpec
 from paws_schemas.errors import PawsError
 from paws_schemas.payloads import Json
+
+if TYPE_CHECKING:
+    from paws.executor.tool_call import CallSpec
 
 
 def is_task(ctx: StepContext, attempt: int, extension: str) -> bool:
@@ -16,9 +18,8 @@ def is_task(ctx: StepContext, attempt: int, extension: str) -> bool:
     return ctx.run.ports.tools.is_answered_by_caller(extension) or ctx.has_asked(f"task:{attempt}")
 
 
-async def ask_task(
-    ctx: StepContext, attempt: int, name: ToolName, tool: ToolSpec, arguments: dict[str, Any], feedback: str
-) -> Output | Final | Failure:
+async def ask_task(ctx: StepContext, spec: "CallSpec", tool: ToolSpec, arguments: Json) -> Output | Final | Failure:
+    attempt, name, feedback = spec.number, spec.tool, spec.feedback
     slot, details = f"task:{attempt}", Json()
     if not ctx.has_asked(slot):
         try:
@@ -29,8 +30,9 @@ async def ask_task(
     message = f"{ctx.title}: {ctx.description or name}"
     answer = await ctx.ask(slot, QuestionSpec("task", message, ("answer", "skip", "reject"), details))
     if answer["decision"] == "skip":
-        return Final({"skipped": True, "value": None})
-    return Output({"attempt": attempt, "tool": str(name), "value": answer["value"]}, repeatable=True)
+        return Final(spec.reuse.marks | {"skipped": True, "value": None})
+    output = spec.reuse.marks | {"attempt": attempt, "tool": str(name), "value": answer["value"]}
+    return Output(output | await spec.reuse.files.after(None, read_only=True, first=False), repeatable=True)
 
 
 def to_be_judged(ctx: StepContext, slot: str, output: Any) -> Json:

@@ -124,7 +124,7 @@ class Sender:
                 idempotency_key, doubt = sibling["idempotency_key"], sibling["doubt"]
                 continue
             if is_task(ctx, spec.number, spec.tool.extension):
-                return await ask_task(ctx, spec.number, spec.tool, tool, self._arguments, spec.feedback)
+                return await ask_task(ctx, spec, tool, self._arguments)
             result = await (self._send_to_fleet(tool, idempotency_key) if remote else self._send(idempotency_key))
             if result.outcome != "unknown":
                 read = await self._read(result, tool.read_only)

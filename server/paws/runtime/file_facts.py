@@ -11,11 +11,10 @@ from paws_common.media.formats import KIND_OF, BrokenMedia, MediaError, file_siz
 from paws_common.media.integrity import check_not_cut_off, decode_whole
 from paws_common.media.measures import MediaInfo, measure, stored_duration
 from paws_common.media.readers import DEMUXERS
-from paws_common.media.views import as_jpeg, is_visible, views
+from paws_common.media.views import is_visible
 from paws_common.text import in_units, truncate
 from paws_schemas.facts import Fact, FileQuery
 
-THUMBNAIL_SIDE = 480
 EXCERPT_LINES = 6
 EXCERPT_LINE_LENGTH = 160
 HEADING_LENGTH = 700
@@ -73,15 +72,6 @@ def describe_file(path: Path) -> str:
     if lines and path.suffix.lower() in (".csv", ".tsv"):
         excerpt[0] = truncate(lines[0], HEADING_LENGTH)
     return "\n".join([f"{_what(info)}, {size}, beginning:", *excerpt, *["…"] * (len(lines) > EXCERPT_LINES)])
-
-
-def thumbnail(path: Path) -> bytes | None:
-    """A small JPEG of a picture, a video's middle or a PDF's first page."""
-    try:
-        info = measure(path)
-        return as_jpeg(views(path, info, count=1, side=THUMBNAIL_SIDE)[0].picture) if is_visible(info) else None
-    except MediaError:
-        return None
 
 
 def _exists(path: Path) -> Fact:
