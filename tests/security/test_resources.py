@@ -71,6 +71,17 @@ async def test_a_file_needs_a_grant_trust_or_consent(take, tmp_path, home, works
     assert [may_read(str(file), config=Config(), home=home, trusted=given) for given in ([], [file])] == [False, True]
 
 
+@pytest.mark.parametrize("inside", ["", "inner.txt"])
+async def test_a_resource_that_is_taken_again_after_a_kill_keeps_its_name(tmp_path, home, workspace, inside):
+    first, second = (tmp_path / folder / "a" for folder in ("one", "two"))
+    put(first / inside, "first")
+    put(second / inside, "second")
+    given = {"workspace": workspace, "config": Config(), "home": home, "trusted": [tmp_path], "consented": ()}
+    taken = [await take_resource(str(each), **given, keep_name=True) for each in (first, first, second, second)]
+    assert [each["name"] for each in taken] == ["a", "a", "a-2", "a-2"]
+    assert [(workspace / name / inside).read_text(encoding="utf-8") for name in ("a", "a-2")] == ["first", "second"]
+
+
 async def test_a_link_in_a_granted_folder_is_judged_by_where_it_leads(take, tmp_path):
     diary, link = put(tmp_path / "private/diary.txt"), put(tmp_path / "open/a.txt").with_name("b.txt")
     link.symlink_to(diary)

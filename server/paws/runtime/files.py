@@ -155,6 +155,7 @@ class RunFiles:
             home=setup.home,
             trusted=[Path(path) for path in trusted],
             consented=consented,
+            keep_name=True,
         )
         entry = await asyncio.to_thread(self._versions.keep_resource, value["name"])
         stamp = await asyncio.to_thread(source_stamp, source)

@@ -19,6 +19,7 @@ from paws.config.home import Home
 from paws.security.consent import NeedsConsent, check_link, check_path, is_link
 from paws.security.downloads import download
 from paws.security.grants import check_workspace
+from paws.state.workspace import engine_folder, write_file
 from paws_common.places import sync_folder
 from paws_schemas.config import Config
 from paws_schemas.errors import PawsError, StoreError, UsageError
@@ -47,9 +48,19 @@ def may_read(source: str, *, config: Config, home: Home, trusted: Sequence[Path]
 
 
 async def take_resource(
-    source: str, *, workspace: Path, config: Config, home: Home, trusted: Sequence[Path], consented: Collection[str]
+    source: str,
+    *,
+    workspace: Path,
+    config: Config,
+    home: Home,
+    trusted: Sequence[Path],
+    consented: Collection[str],
+    keep_name: bool = False,
 ) -> dict[str, Any]:
-    """Copy `source` to the top of the workspace and give its record. It appears there whole or not at all."""
+    """Copy `source` to the top of the workspace and give its record. It appears there whole or not at all.
+
+    With `keep_name` it replaces an earlier copy of the same source, which a kill may have kept out of the log.
+    """
     check_workspace(workspace)
     draft = workspace / f".draft-{uuid.uuid4().hex}"
     copy = _Copy(source, home)
@@ -61,7 +72,7 @@ async def take_resource(
             real = await anyio.to_thread.run_sync(check_path, source, config, home, trusted, consented)
             await anyio.to_thread.run_sync(copy.run, real, draft, abandon_on_cancel=True)
             name, size = _own_name(source, real), copy.size
-        path = await anyio.to_thread.run_sync(_publish, draft, name)
+        path = await anyio.to_thread.run_sync(_publish, draft, name, source if keep_name else None)
     except OSError as error:
         raise StoreError(
             "resource_not_copied",
@@ -154,9 +165,16 @@ def _own_name(source: str, real: Path) -> str:
     return given.name if given.is_symlink() else real.name or "disk"
 
 
-def _publish(draft: Path, name: str) -> Path:
+def _publish(draft: Path, name: str, source: str | None) -> Path:
     is_folder = draft.is_dir()
+    # The name is noted before it is taken, so that no copy can be left without a note.
+    note = engine_folder(draft.parent) / f"resource-{uuid.uuid5(uuid.NAMESPACE_URL, ascii(source))}" if source else None
+    noted = os.fsdecode(note.read_bytes()) if note and note.is_file() else None
     for path in _free_names(draft.with_name(name), is_folder):
+        if path.name == noted:
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+        elif note and not os.path.lexists(path):
+            write_file(note, os.fsencode(path.name))
         try:
             # Creating it is the claim: of two resources with one name, only one can.
             path.mkdir() if is_folder else path.touch(exist_ok=False)
