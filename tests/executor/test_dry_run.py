@@ -118,6 +118,20 @@ async def test_a_read_back_that_fails_after_an_unsent_call_is_a_warning(engine):
     assert "No such note." in status.warnings[0]
 
 
+@pytest.mark.parametrize(("provider", "tool"), [("t: execute, stateful", "look"), ("t: execute", "browser_snapshot")])
+async def test_a_session_that_was_never_set_up_is_unknown_and_not_blank(engine, provider, tool):
+    engine.tools.script(tool, "", read_only=True)
+    logic = f"Step 1: Open\nUSE t.do\nStep 2: Read\nUSE t.{tool}\nSAVE AS page\nRESULT page: page"
+    status = await engine.run(plan(logic, provider), dry_run=True)
+    assert (status.results, engine.tools.calls) == ({"page": "<unknown: step 1>"}, [])
+
+
+async def test_another_read_after_an_unsent_call_is_made_with_a_warning(engine):
+    status = await engine.run(plan("Step 1: Write\nUSE t.do\nStep 2: Read\nUSE t.read"), dry_run=True)
+    assert "without the call of step 1" in status.warnings[0]
+    assert [call.tool for call in engine.tools.calls] == ["read"]
+
+
 async def test_an_odd_reply_in_a_late_round_shows_in_the_dry_run_before_anything_is_done(engine):
     engine.tools.script("events", ["a"], "No events found.", read_only=True)
     logic = """

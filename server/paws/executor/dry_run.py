@@ -38,7 +38,7 @@ def hold_back(ctx: StepContext, spec: "CallSpec", tool: ToolSpec, arguments: Jso
         return None
     # A read that the configuration guards is not made without its yes.
     effect = entitlement.verdict == "ask" or tools.footprint(name.extension, tool, arguments) == "effect"
-    mark = first_unknown(arguments)
+    mark = first_unknown(arguments) or _unknown_session(ctx, name)
     if not (effect or mark or mock):
         return None
     ctx.frame.check_halt()
@@ -52,6 +52,13 @@ def hold_back(ctx: StepContext, spec: "CallSpec", tool: ToolSpec, arguments: Jso
     if isinstance(reply, dict) and reply.keys() == {MOCK_ERROR}:
         return Failure("call", TOOL_ERROR, str(reply[MOCK_ERROR]), tool.repeatable)
     return Output({"attempt": attempt, "value": reply, "unsent": True}, tool.repeatable)
+
+
+def _unknown_session(ctx: StepContext, name: ToolName) -> str | None:
+    """A browser that was never sent to its page would be read as blank, and the plan would go on as if that were so."""
+    first = ctx.run.journal.dry.first_unsent.get(name.extension)
+    stateful = any(grant.stateful and grant.extension == name.extension for grant in ctx.frame.plan.grants)
+    return unknown(first[0]) if first and (stateful or name.tool.startswith("browser_")) else None
 
 
 def _mock_for(ctx: StepContext, name: ToolName | PlanPath) -> tuple[Any, ...]:
