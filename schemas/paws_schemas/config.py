@@ -46,6 +46,12 @@ class ServerConfig(Section):
     error_patterns: list[re.Pattern[str]] | None = None
     """A reply of plain text that matches one of these is a failed call. They replace the built-in ones."""
     shared: bool = True
+    stateful: bool | None = None
+    """Whether it keeps a session between calls, so that each run needs its own. None goes by the plan and its tools."""
+    exclusive: bool | None = None
+    """Whether only one session can exist at a time. None goes by its tools and arguments."""
+    session_seconds: float = Field(default=3600, gt=0)
+    """How long an idle session is kept."""
     remote: bool = False
 
 

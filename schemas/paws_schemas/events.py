@@ -94,6 +94,7 @@ class EventType(metaclass=_Listed):
 
     # Its steps
     ACTION_START = Kind("ACTION_START", p.ActionStart)
+    CONNECTED = Kind("CONNECTED", p.Connected)
     SUB_PLAN_START = Kind("SUB_PLAN_START", p.SubPlanStart)
     PROGRESS = Kind("PROGRESS", p.Progress)
     OBSERVATION = Kind("OBSERVATION", p.Outcome)

@@ -57,6 +57,7 @@ class StateZero(NewPlan):
     workspace: str
     from_run: NotRequired[str | None]
     redo: NotRequired[list[str]]
+    stateful: NotRequired[bool]  # its plan uses a server that keeps a session
     family: NotRequired[str]  # the first run of those that it comes from
     family_read: NotRequired[dict[str, int]]  # how far each relative's log was read to make it
     draft: NotRequired[str]
@@ -90,6 +91,17 @@ class Ending(Ended):
 
 class Moved(Base):
     workspace: str
+
+
+class Connected(Base):
+    extension: str
+    session: str
+    replaces: NotRequired[str]  # a session that was lost
+
+
+class Session(TypedDict):
+    id: str
+    arguments: Json  # for setting a new one up
 
 
 class Message(Base):
@@ -276,6 +288,7 @@ class Outcome(Base, total=False):
     stamps: dict[str, str]  # the files outside the workspace that it was given
     wrote: list[str]  # those that it changed
     acted: Literal["yes", "maybe"]  # it was skipped, but after its call took effect
+    session: Session  # that of a stateful server, in which it was made
     asked: Json  # the question of an APPROVE that was reused
     # Added when it is handed on
     run: str

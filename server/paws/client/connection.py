@@ -9,6 +9,7 @@ no process has appeared under it, and it still answers.
 
 import asyncio
 import contextvars
+import secrets
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
@@ -53,7 +54,7 @@ class Connection:
         on_spawn: Callable[[int], None] | None,
         on_listing: Callable[[Listing], None],
     ) -> None:
-        self.workspace = workspace
+        self.id, self.workspace = secrets.token_hex(6), workspace
         self.failure: PawsError | None = None
         """Why it never became usable."""
         self.retired = False

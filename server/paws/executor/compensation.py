@@ -30,6 +30,9 @@ async def finish_ending(top: StepContext) -> None:
     await call_off_remote_calls(run)
     notes = _note_doubts(run)
     undone: list[str] = []
+    for address, step in journal.steps.items():
+        if step.outcome and not address.undoes:
+            run.sessions.note(address, step.outcome)
     if journal.undos.due and run.family.matters:
         await run.family.take_turn(top.frame.halted)
         await run.family.end_turn()

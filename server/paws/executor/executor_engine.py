@@ -53,6 +53,13 @@ async def run_workflow(ports: Ports) -> None:
     Raises StoreError if the log cannot be written. No call is started after that, and the run can be resumed.
     """
     run = Run(ports)
+    try:
+        await _run_to_rest(run)
+    finally:
+        run.sessions.close()
+
+
+async def _run_to_rest(run: Run) -> None:
     while True:
         try:
             await run.replay()

@@ -15,6 +15,7 @@ from paws.executor.fingerprints import replaced, texts_in
 from paws.executor.past import PastStep
 from paws.executor.prior import PriorWork, origin_of
 from paws.executor.questions import Inbox, Questions
+from paws.executor.session_log import SessionLog
 from paws.state.stored_plan import StoredPlan
 from paws_schemas import payloads as p
 from paws_schemas.addresses import Address
@@ -38,6 +39,7 @@ class Journal(Fold):
         self.stopped: dict[str, p.Stopped] = {}
         self.replanning: str | None = None
         self.replans = 0
+        self.sessions = SessionLog()
         self.questions, self.spending, self.undos = Questions(), Spending(), Undos()
         self.access = AccessLog()
         self.files, self.prior, self.dry = FileLog(), PriorWork(), DryLog()
@@ -66,7 +68,17 @@ class Journal(Fold):
         self.record(event.type, address, payload)
 
     def record(self, type: str, address: Address, payload: Payload) -> None:
-        for part in (self, self.questions, self.spending, self.undos, self.access, self.files, self.prior, self.dry):
+        for part in (
+            self,
+            self.questions,
+            self.spending,
+            self.undos,
+            self.access,
+            self.files,
+            self.prior,
+            self.sessions,
+            self.dry,
+        ):
             part.apply(type, address, payload)
 
     @property

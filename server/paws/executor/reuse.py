@@ -20,6 +20,7 @@ from paws.executor.prior import ARGUMENTS_TIME, UNRECORDED, took_effect
 from paws.executor.questions import QuestionSpec
 from paws.executor.reading import as_received
 from paws.executor.revising import replan_as_told
+from paws.executor.sessions import SETTING_UP
 from paws.executor.step_context import StepContext
 from paws.executor.trail import ReusedApproval
 from paws.executor.volatile import names_in, steadied
@@ -33,7 +34,7 @@ from paws_schemas.payloads import Json, Nature, Outcome
 ONLY_THIS_ONE = "once"
 _CARRIED_OVER = (
     *("origin", "run", "made", "inherited", "tool", "value", "reply", "checks", "repeatable"),
-    *("skipped", "acted", "files", "edited", "stamps", "wrote"),
+    *("skipped", "acted", "files", "edited", "stamps", "session", "wrote"),
 )
 
 
@@ -58,6 +59,7 @@ class Reuse:
         """An earlier sending of this call, whose outcome nobody knows."""
         self.marks = Outcome()
         self.has_turn = False
+        self._is_a_step = not ctx.run.undoing and not ctx.address.startswith(SETTING_UP)
         self._steady = {pair.name: found.value for pair in written if (found := steadied(pair.value, ctx.scope))}
         known = self._run.files
         if self.files.overwrites:
@@ -68,7 +70,7 @@ class Reuse:
 
     async def find(self) -> Output | Final | None:
         """None means that the call is to be made."""
-        if not self._prior.outcomes or self._run.undoing:
+        if not self._prior.outcomes or not self._is_a_step:
             return None
         while True:
             marks = [self.key.by_path, self.key.by_content, *self._as_at_the_earlier_time()]
@@ -90,6 +92,10 @@ class Reuse:
             if "doubt" in found:
                 self.doubt = found
                 return None
+            if "session" in found and self._run.sessions.history(self._tool.extension).has_new_calls:
+                if nature == "effect":
+                    return await self._ask(found, "with these arguments, in a session that went another way")
+                continue
             if nature == "effect" and self._moved_with_the_run_id(found):
                 return await self._ask(found, "with arguments that differ only by the run's id")
             if reused := await self._take(found):
@@ -101,7 +107,7 @@ class Reuse:
     async def clear(self, tool: ToolSpec) -> Output | Final | None:
         """Just before a sending. Gives the result of a sibling that has made the call meanwhile."""
         nature = self._nature(tool)
-        while nature == "effect" and not self._run.undoing:
+        while nature == "effect" and self._is_a_step:
             if await self._take_turn() and (found := await self.find()):
                 return found
             if self.doubt:
@@ -341,7 +347,8 @@ class Reuse:
         self.marks["nature"] = "effect"
         if "doubt" in prior:
             return Final(self.marks | {"origin": prior["origin"], "skipped": True, "acted": "maybe", "value": None})
-        return await self._take(prior, whatever_is_left=True)
+        # What is skipped was not done in this session, and is no part of setting it up.
+        return await self._take(_without(prior, "session"), whatever_is_left=True)
 
     async def _ask_about_a_change(self, prior: Outcome) -> Final | None:
         await self.end_turn()
@@ -379,6 +386,10 @@ def find_answer(ctx: StepContext, action: str, arguments: dict[str, Any], *, for
 
 def _carried_over(prior: Outcome) -> Outcome:
     return cast(Outcome, {name: value for name, value in prior.items() if name in _CARRIED_OVER})
+
+
+def _without(outcome: Outcome, name: str) -> Outcome:
+    return cast(Outcome, {each: value for each, value in outcome.items() if each != name})
 
 
 def _maker(prior: Outcome) -> str:

@@ -9,6 +9,7 @@ from typing import TypeVar
 from paws.executor.family import Family
 from paws.executor.fingerprints import KnownFiles
 from paws.executor.guards import GUARDED_FROM_LANGUAGE, Guards
+from paws.executor.held_sessions import HeldSessions
 from paws.executor.journal import Journal
 from paws.executor.ports import Ports
 from paws.executor.questions import Inbox
@@ -42,7 +43,7 @@ class Run:
         self.ports = ports
         self.inbox = Inbox()
         self.journal = Journal(str(ports.log.workspace), self.inbox)
-        self.family = Family(self)
+        self.family, self.sessions = Family(self), HeldSessions(self)
         self.scheduler = Scheduler(self._on_idle)
         self.fiber = Fiber(self.scheduler)
         self.fault: StoreError | None = None
@@ -53,7 +54,7 @@ class Run:
         """An estimate of the steps still to come."""
         self.awaited: Counter[str] = Counter()
         self.held = 0
-        """How many questions come from a server that is in the middle of a call."""
+        """How many sessions it holds, and questions from a server that is in the middle of a call."""
         self._long_timers: dict[Fiber, float] = {}
         self._handing_over: asyncio.Task[None] | None = None
         self._clock_zero = 0.0
@@ -74,7 +75,7 @@ class Run:
         self.guards = Guards() if self.journal.zero["language"] >= GUARDED_FROM_LANGUAGE else None
         self.files = KnownFiles(log.workspace, log.run_id, self.journal.prior.runs)
         self.ports.tools.allow(self.journal.access.folders, self.journal.access.confined)
-        self.rewritten, self.warned = set(), {}
+        self.rewritten, self.warned, self.sessions.histories = set(), {}, {}
         if self.journal.has_moved:
             self.log(EventType.WORKSPACE_MOVED({"workspace": str(log.workspace)}))
         self.finished, self.revision, self.left = {}, None, 0
@@ -128,6 +129,11 @@ class Run:
             if task in self._aborted:
                 self._aborted.remove(task)
                 task.uncancel()
+
+    def let_go(self) -> None:
+        """A session has ended, so a run that waits may now give up its process."""
+        self.held -= 1
+        self._on_idle()
 
     def interrupt(self) -> None:
         """Make every fiber look at whether it should halt."""

@@ -262,6 +262,7 @@ class StepContext:
     def take_note(self, address: Address, outcome: p.Outcome) -> None:
         """Of what a finished step means for those after it."""
         nature = outcome.get("nature")
+        self.run.sessions.note(address, outcome)
         if "files" in outcome:
             self.run.files.learn(outcome["files"], like=outcome.get("like") if nature == "local" else None)
         if "asked" in outcome:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
-from paws.executor import dry_run
+from paws.executor import dry_run, sessions
 from paws.executor.access import entitlement_of
 from paws.executor.fingerprints import Fingerprint, hash_of
 from paws.executor.limits import reached_limit, stay_within_limits
@@ -66,6 +66,20 @@ def _open_receipt(attempt: PastAttempt, run: Run) -> Json | None:
     return receipt if receipt and run.ports.tools.is_remote(receipt["extension"]) else None
 
 
+async def _resend(ctx: StepContext, earlier: Outcome) -> Failure | None:
+    """One of the calls that set a session up again."""
+    extension, _, name = earlier["tool"].partition(".")
+    tool, arguments = ToolName(extension, name), earlier["session"]["arguments"]
+    result = await Sender(
+        ctx, CallSpec(1, tool, arguments, "execute", Fingerprint(), Reuse(ctx, 1, tool, arguments))
+    ).attempt()
+    if isinstance(result, Failure):
+        ctx.log(EventType.FAILURE(result.dump(1)))
+        return result
+    ctx.log(EventType.SUCCESS({"tool": earlier["tool"], "value": None}))
+    return None
+
+
 class Sender:
     """Owns one attempt until its outcome is known, however often it must be sent for that."""
 
@@ -75,6 +89,7 @@ class Sender:
         self._arguments = spec.arguments
         self._repeatable = spec.safe_to_repeat
         self._approved = False
+        self._session = Outcome()
         self._key_in_doubt = spec.key_in_doubt
         self._next_report = self._sent_at = 0.0
         self._asking: asyncio.Lock | None = None
@@ -205,25 +220,52 @@ class Sender:
         about = {"line": self._ctx.line, "attempt": spec.number, "tool": str(spec.tool)}
         return {**about, "arguments": self._arguments, **more}
 
-    async def _reserve(self) -> Lease:
+    async def _reserve(self, stateful: bool) -> Lease | Failure:
         """A started extension, and room in the budget, with nothing awaited between that and logging the call."""
-        ctx = self._ctx
+        ctx, extension = self._ctx, self._spec.tool.extension
         while True:
             await stay_within_limits(ctx)
             ctx.time_left()
             lease = await self._run.abortable(
-                self._run.ports.tools.reserve(self._spec.tool.extension), ctx.frame.halted
+                self._run.ports.tools.reserve(extension, session=stateful), ctx.frame.halted
             )
-            if not ctx.frame.halted() and not reached_limit(ctx):
+            lost = sessions.missing_session(ctx, extension, lease.connection) if stateful else None
+            if not lost and not ctx.frame.halted() and not reached_limit(ctx):
                 return lease
             lease.release()
+            if lost:
+                with self._run.sessions.not_held(extension):
+                    calls = await sessions.ask_what_to_resend(ctx, extension, lost)
+                if failure := await sessions.set_up(ctx, extension, lost, lease.connection, calls, _resend):
+                    return failure
 
     async def _send(self, idempotency_key: str) -> ExecutionResult:
+        extension = self._spec.tool.extension
+        if not sessions.is_stateful(self._ctx, extension):
+            return await self._send_here(idempotency_key, stateful=False)
+        self._run.sessions.enter(extension)
+        try:
+            return await self._send_here(idempotency_key, stateful=True)
+        finally:
+            self._run.sessions.leave(extension)
+
+    async def _send_here(self, idempotency_key: str, *, stateful: bool) -> ExecutionResult:
         ctx, run = self._ctx, self._run
         try:
-            lease = await self._reserve()
+            lease = await self._reserve(stateful)
         except PawsError as error:
             return ExecutionResult("failed", error=str(error), code=error.code)
+        if isinstance(lease, Failure):
+            return ExecutionResult("failed", error=lease.message, code=lease.code, needs_user=True)
+        if lease.connection and not ctx.address.startswith(sessions.SETTING_UP):
+            sessions.note_connection(ctx, self._spec.tool.extension, lease.connection, stateful=stateful)
+        if stateful:
+            # A dry run's session has not seen the calls that were held back.
+            self._session = (
+                Outcome(provisional=True)
+                if run.journal.dry.active
+                else Outcome(session={"id": lease.connection, "arguments": self._spec.arguments})
+            )
         try:
             call = self._call(idempotency_key, ctx.time_left())
             await self._log_intent(idempotency_key)
@@ -307,6 +349,7 @@ class Sender:
             code = result.code or TOOL_ERROR
             return Failure("call", code, result.error, self._repeatable, result.retry_after, result.needs_user)
         output: Outcome = {"attempt": self._spec.number, "tool": str(self._spec.tool), "value": result.value}
+        output |= self._session
         if result.reply:
             output["reply"] = result.reply
         output |= await self._spec.reuse.files.after(

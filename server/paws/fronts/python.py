@@ -53,7 +53,7 @@ async def run_workflow(
         file=file,
         cwd=Path.cwd(),
     )
-    async with Service.open(home) as service:
+    async with Service.open(home, short_lived=True) as service:
         return await _run_until_stopped(service, await start_run(service, request))
 
 
@@ -69,7 +69,7 @@ async def approve(
     home: PathText | None = None,
 ) -> RunStatus:
     """With `answers`, each question gets its own value or decision, and `refused` says which were not taken."""
-    async with Service.open(home) as service:
+    async with Service.open(home, short_lived=True) as service:
         if answers is not None:
             refused = await approving.answer_each(service, run_id, answers, PYTHON)
             return with_refusals(await _run_until_stopped(service, run_id), refused)
@@ -79,19 +79,19 @@ async def approve(
 
 
 async def resume(run_id: str, *, home: PathText | None = None) -> RunStatus:
-    async with Service.open(home) as service:
+    async with Service.open(home, short_lived=True) as service:
         return await _run_until_stopped(service, run_id)
 
 
 async def cancel_workflow(run_id: str, *, home: PathText | None = None) -> RunStatus:
-    async with Service.open(home) as service:
+    async with Service.open(home, short_lived=True) as service:
         await cancel.cancel_workflow(service, run_id, PYTHON, 0)
         return await _run_until_stopped(service, run_id)
 
 
 async def get_status(run_id: str, *, after_event: int | None = None, home: PathText | None = None) -> RunStatus:
     """Only reads: a run that has lost its owner stays as it is."""
-    async with Service.open(home) as service:
+    async with Service.open(home, short_lived=True) as service:
         return await status.with_all_effects(service, await status.get_status(service, run_id, after_event=after_event))
 
 

@@ -5,9 +5,9 @@ import logging
 import os
 import sys
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from paws.executor.executor_engine import run_workflow
@@ -44,7 +44,7 @@ class Runner:
         self._loading = asyncio.Lock()
         self._users: Counter[Setup] = Counter()
         self._runs: dict[asyncio.Task[None], str] = {}
-        self._interrupted: list[EventLog] = []
+        self._interrupted: list[tuple[EventLog, Callable[[], Awaitable[None]]]] = []
         self._closing = False
         self._pacer, self._keep_awake = Pacer(store), KeepAwake()
         self._background: set[asyncio.Task[None]] = set()
@@ -113,7 +113,8 @@ class Runner:
         # The extensions go first: the next owner must not find one of them still acting.
         if self._setup:
             await self._setup.close()
-        await asyncio.gather(*(log.release() for log in self._interrupted), return_exceptions=True)
+        await asyncio.gather(*(release() for _, release in self._interrupted), return_exceptions=True)
+        await asyncio.gather(*(log.release() for log, _ in self._interrupted), return_exceptions=True)
         await self._finish_background()
         if "owner" in self.__dict__:
             self.owner.close()
@@ -146,21 +147,24 @@ class Runner:
                 logger.warning("Run %s is not traced, since the tracer failed: %r", log.run_id, error)
 
     async def _execute(self, log: EventLog, setup: Setup, earlier: list[asyncio.Task[None]]) -> None:
+        release: Callable[[], Awaitable[None]] = partial(setup.client.release_run, log.workspace)
         try:
             # A run that was answered at once may still be ending the extensions of its last stretch.
             if earlier:
                 await asyncio.wait(earlier)
             for hook in self.on_claim:
                 hook(log, setup)
-            await run_workflow(self.ports_for(log, setup))
+            ports = self.ports_for(log, setup)
+            release = ports.tools.release
+            await run_workflow(ports)
         except asyncio.CancelledError:
-            self._interrupted.append(log)
+            self._interrupted.append((log, release))
             raise
         except Exception as error:
-            await setup.client.release_run(log.workspace)
+            await release()
             await self._give_up(log, error)
         else:
-            await setup.client.release_run(log.workspace)
+            await release()
         finally:
             log.close()
             self._let_go(setup)

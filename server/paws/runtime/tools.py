@@ -5,16 +5,19 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from paws.client.bundled import can_be_confined, is_answered_by_caller
+from paws.client.bundled import can_be_confined, is_answered_by_caller, is_bundled
 from paws.client.mcp_client import McpClient, Reservation
+from paws.client.statefulness import is_exclusive
 from paws.config.configuration import load_config
 from paws.executor.ports import Fleet, Footprint, Lease
 from paws.runtime.files import places_of
 from paws.runtime.footprint import footprint, is_local
 from paws.runtime.keep_awake import KeepAwake
 from paws.runtime.pacing import Pacer
+from paws.runtime.sessions import Turns, is_stateful
 from paws.runtime.setup import Setup
 from paws.runtime.shape_memory import ShapeMemory
 from paws.security.grants import folder_paths
@@ -38,6 +41,7 @@ class _LocalLease:
     shapes: ShapeMemory | None
     tools: dict[str, ToolSpec]
     keep_awake: KeepAwake
+    connection: str
 
     async def send(self, call: ToolCall) -> ExecutionResult:
         with self.keep_awake:
@@ -56,6 +60,9 @@ class RunTools:
     def __init__(self, setup: Setup, log: EventLog, grants: RunGrants, pacer: Pacer, keep_awake: KeepAwake) -> None:
         self._setup, self._log, self._pacer, self._keep_awake = setup, log, pacer, keep_awake
         self._grants = grants
+        self.turns = Turns(setup.home.locks)
+        self._stateful: dict[tuple[str, bool], bool] = {}
+        self._ending: dict[str, asyncio.Task[None]] = {}
         self._widened: set[str] = set()
         """The extensions that have needed a folder which the configuration does not grant."""
         self._tools: dict[str, dict[str, ToolSpec]] = {}
@@ -138,14 +145,42 @@ class RunTools:
             return Folders()
         return self._grants.added_to(self._setup.config) if extension in self._widened else None
 
-    async def _reserve(self, extension: str) -> Reservation:
+    def is_stateful(self, extension: str, by_plan: bool) -> bool:
+        if (key := (extension, by_plan)) not in self._stateful:
+            self._stateful[key] = is_stateful(self._setup, extension, self._tools[extension], by_plan)
+        return self._stateful[key]
+
+    def session_seconds(self, extension: str) -> float:
+        return self._servers[extension].session_seconds
+
+    def end_session(self, extension: str) -> None:
+        async def end() -> None:
+            await self._setup.client.end_session(extension, self._log.workspace)
+            self.turns.give_up(extension)
+
+        self._ending[extension] = asyncio.create_task(end())
+
+    async def release(self) -> None:
+        """Ends the run's own processes, and only then lets others have their turn."""
+        try:
+            await asyncio.gather(*self._ending.values())
+            await self._setup.client.release_run(self._log.workspace)
+        finally:
+            self.turns.give_up()
+
+    async def _reserve(self, extension: str, session: bool) -> Reservation:
         client, workspace = self._setup.client, self._log.workspace
-        if (folders := self._folders_of(extension)) is None:
+        if ending := self._ending.get(extension):
+            await asyncio.shield(ending)
+        if session and is_exclusive(self._servers[extension], self._tools[extension]):
+            waits = f"The run had to wait for its turn at `{extension}`, of which only one session can exist at a time."
+            await self.turns.take(extension, partial(self._warn, waits))
+        if (folders := self._folders_of(extension)) is None and not session:
             return await client.reserve(extension, workspace)
-        for folder in folder_paths(folders.write):
+        for folder in folder_paths(folders.write) if folders else ():
             with suppress(OSError):  # a sandbox can only show what exists
                 folder.mkdir(parents=True, exist_ok=True)
-        return await client.reserve(extension, workspace, folders)
+        return await client.reserve(extension, workspace, folders, session)
 
     def is_local(self, extension: str) -> bool:
         return is_local(extension, self._setup.config)
@@ -153,10 +188,13 @@ class RunTools:
     def footprint(self, extension: str, tool: ToolSpec, arguments: dict[str, Any]) -> Footprint:
         return footprint(extension, tool, arguments, self._log.workspace, self._setup.config)
 
-    async def reserve(self, extension: str) -> Lease:
+    async def reserve(self, extension: str, *, session: bool) -> Lease:
         client, shapes = self._setup.client, self._setup.shapes.get(extension)
-        reservation = await self._reserve(extension)
-        lease = _LocalLease(client, reservation, shapes, self._tools[extension], self._keep_awake)
+        reservation = await self._reserve(extension, session)
+        connection = (
+            "" if is_bundled(extension, self._setup.config) else client.connection_id(extension, self._log.workspace)
+        )
+        lease = _LocalLease(client, reservation, shapes, self._tools[extension], self._keep_awake, connection)
         try:
             # Last, so that calls which waited for the server to start do not then go out together.
             await self.wait_for_turn(extension)

@@ -52,8 +52,10 @@ def new_id(kind: str) -> str:
 class Service:
     """Owns the store, and finds each run an owner: with `background` a detached worker, otherwise this process."""
 
-    def __init__(self, store: Store, *, background: bool) -> None:
+    def __init__(self, store: Store, *, background: bool, short_lived: bool = False) -> None:
         self.store, self.home, self.background = store, store.home, background
+        self._short_lived = short_lived
+        """This process leaves at a question, and would take a server's session with it."""
         self.newest_shown: dict[str, int] = {}
         """For each run that has questions, the seq of the newest one that a caller of this process was shown."""
         self.shown: dict[str, set[str]] = {}
@@ -63,9 +65,9 @@ class Service:
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, home: str | os.PathLike[str] | None = None, *, background: bool = False
+        cls, home: str | os.PathLike[str] | None = None, *, background: bool = False, short_lived: bool = False
     ) -> AsyncIterator["Service"]:
-        service = cls(await Store.open(Home.locate(home)), background=background)
+        service = cls(await Store.open(Home.locate(home)), background=background, short_lived=short_lived)
         try:
             yield service
         finally:
@@ -93,6 +95,9 @@ class Service:
             finally:
                 if self.background:
                     await setup.close_unused()
+
+    def hands_over(self, *, stateful: bool) -> bool:
+        return self.background or (self._short_lived and stateful)
 
     def own_fault(self, run_id: str) -> PawsError | None:
         """Why this process gave the run up, until it picks it up again."""
@@ -130,7 +135,7 @@ class Service:
         """See to it that a run which needs an owner gets one."""
         if not self.is_orphan(run := await self.ring_alarms_of(run)):
             return
-        if not self.background:
+        if not self.hands_over(stateful=run.view.stateful):
             await self.runner.adopt(run)
             return
         # The worker of the host that started it has that host's secrets, so it is preferred while it lives.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from paws.executor.fingerprints import hash_of, short_hash
 from paws.runtime.checking import RunInputs, check_text
+from paws.runtime.sessions import uses_a_session
 from paws.runtime.setup import Setup
 from paws.runtime.sources import listed, named_by_caller
 from paws.service.core import Service, new_id
@@ -66,6 +67,8 @@ async def _start(service: Service, request: Request) -> str:
             events.append(granted.entry())
         if request.is_dry:
             zero |= {"dry_run": True, "mock": setup.masker.value(dict(request.mock or {}))}
+        if plan and await uses_a_session(setup, plan):
+            zero["stateful"] = True
         identity = (request.request_id, content) if request.request_id else None
         recorded = replaces = None
         try:

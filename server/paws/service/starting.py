@@ -126,13 +126,17 @@ async def launch(
     replaces: RunRow | None = None,
 ) -> EventLog:
     zero.setdefault("timezone", timezone_of(setup.config))
-    owner, pool = (None, setup.pool) if service.background else (service.runner.owner.token, None)
+    owner, pool = (
+        (None, setup.pool) if service.hands_over(stateful="stateful" in zero) else (service.runner.owner.token, None)
+    )
     log = await service.store.initialize_state(
         run_id, zero, kind=kind, inherited=events, owner=owner, pool=pool, request=request, replaces=replaces
     )
     if log.owner:
         service.runner.start(log, setup)
     else:
+        if "stateful" in zero:
+            await setup.close_unused()
         await service.revive(await service.store.find(log.run_id))
     return log
 

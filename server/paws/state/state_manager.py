@@ -43,6 +43,7 @@ class EventLog:
         self.observers: list[Callable[[Entry], None]] = []
         self._store = store
         self._hold = Hold(run.number, run.run_id, owner, self.workspace, run.last_seq, run)
+        self._is_held = False
         self._latest: _Batch | None = None
         self._on_signal: Callable[[Entry], None] = lambda _: None
         self._on_failure: Callable[[StoreError], None] = lambda _: None
@@ -74,6 +75,7 @@ class EventLog:
         batch.rest_unless_after = self._hold.seen
         batch.events.append(EventType.RUN_WAITING(waiting).entry())
         await self.flush()
+        self._is_held = batch.rested and waiting["held"]
         return batch.rested
 
     async def release(self, error: Error | None = None) -> None:
@@ -226,6 +228,10 @@ class Store:
             holds = {number: log._hold for number, log in logs.items()}
             for number, signals in (await self.db.call(writing.unseen_signals, holds)).items():
                 logs[number]._deliver(signals)
+            # One that waits with a session writes nothing, and so would never find that it has lost its claim.
+            held = [number for number, log in logs.items() if log._is_held]
+            for number in await self.db.call(writing.taken_over, held) if held else ():
+                logs[number]._fail(StoreError("claim_lost", f"Run {logs[number].run_id} has been taken over."))
 
     def watch(self, log: EventLog) -> None:
         self._watched[log.number] = log

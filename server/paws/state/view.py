@@ -37,6 +37,7 @@ class RunView(Fold):
     dry_run: bool = False
     effects: int = 0
     cut_short: bool = False
+    stateful: bool = False
     from_run: str | None = None
     successor: str | None = None
 
@@ -75,6 +76,7 @@ class RunView(Fold):
         elif self.handlers.get(event.type) is RunView._planned:
             self.plan_seq = seq
             self.dry_run = event.payload.get("dry_run", self.dry_run)
+            self.stateful = event.payload.get("stateful", self.stateful)
             self.from_run = event.payload.get("from_run", self.from_run)
 
     @on(EventType.STATE_ZERO, EventType.PLAN_READY, EventType.PLAN_REVISED)

@@ -139,6 +139,10 @@ def unseen_signals(db: sqlite3.Connection, holds: dict[int, Hold]) -> dict[int, 
     }
 
 
+def taken_over(db: sqlite3.Connection, numbers: Sequence[int]) -> list[int]:
+    return [run.number for number in numbers for run in select_runs(db, "id = ?", number) if run.view.successor]
+
+
 def as_store_error(error: Exception) -> StoreError:
     if isinstance(error, StoreError):
         return error

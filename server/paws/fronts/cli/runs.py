@@ -62,7 +62,7 @@ def run(
         return await follow_run(service, await start_run(service, request), as_json)
 
     try:
-        raise typer.Exit(with_service(work))
+        raise typer.Exit(with_service(work, short_lived=True))
     except PlanError as error:
         if not as_json:
             raise
@@ -111,7 +111,7 @@ def approve(
         await approving.approve(service, run_id, names, answer, COMMAND_LINE)
         return await follow_run(service, run_id, as_json)
 
-    raise typer.Exit(with_service(work))
+    raise typer.Exit(with_service(work, short_lived=True))
 
 
 def resume(run_id: RunId, as_json: AsJson = False) -> None:
@@ -123,7 +123,7 @@ def resume(run_id: RunId, as_json: AsJson = False) -> None:
             say(f"The last step to succeed was {step}.")
         return await follow_run(service, run_id, as_json)
 
-    raise typer.Exit(with_service(work))
+    raise typer.Exit(with_service(work, short_lived=True))
 
 
 def cancel(run_id: RunId, as_json: AsJson = False) -> None:
@@ -136,7 +136,7 @@ def cancel(run_id: RunId, as_json: AsJson = False) -> None:
         await cancel_workflow(service, run_id, COMMAND_LINE, 0)
         return await follow_run(service, run_id, as_json)
 
-    raise typer.Exit(with_service(work))
+    raise typer.Exit(with_service(work, short_lived=True))
 
 
 async def _only_question(service: "Service", run_id: str) -> str:

@@ -61,7 +61,9 @@ def read_inputs(pairs: list[str] | None) -> dict[str, str]:
     return {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs or ())}
 
 
-def with_service(work: Callable[["Service"], Awaitable[T]], *, background: bool = False) -> T:
+def with_service(
+    work: Callable[["Service"], Awaitable[T]], *, background: bool = False, short_lived: bool = False
+) -> T:
     """Ctrl-C and SIGTERM cancel `work`, so that the runs of this process are put aside in good order."""
     import asyncio
     import signal
@@ -71,7 +73,7 @@ def with_service(work: Callable[["Service"], Awaitable[T]], *, background: bool 
     async def serve() -> T:
         if sys.platform != "win32" and (task := asyncio.current_task()):
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-        async with Service.open(background=background) as service:
+        async with Service.open(background=background, short_lived=short_lived) as service:
             return await work(service)
 
     try:
