@@ -95,11 +95,13 @@ async def test_an_extension_that_crashes_or_eats_memory_fails_only_its_own_step(
     assert (status.state, status.results) == ("succeeded", {"all": ["crashed", "MemoryError", True]})
 
 
-async def test_a_refused_call_is_logged_with_the_setting_that_would_allow_it(plan, tmp_path):
+async def test_a_path_outside_the_grants_waits_for_a_person_and_nothing_is_sent(plan, tmp_path):
     step = attempt(1, "read", "", f"WITH path: {json.dumps(str(tmp_path / 'diary.txt'))}", "IF it fails THEN stop")
     status = await paws.run_workflow(plan({"probe": probe()}, step))
-    assert status.state == "failed"
-    assert "folders.read" in log_of(status)
+    (question,) = status.questions
+    assert (status.state, question.human_only) == ("waiting", True)
+    assert question.details["folders"] == [{"path": str(tmp_path.resolve()), "access": "read"}]
+    assert "ACTION_START" not in log_of(status)
 
 
 async def test_a_plan_cannot_hand_one_extensions_secret_to_another(plan):
