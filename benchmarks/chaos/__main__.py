@@ -46,12 +46,13 @@ async def run_chaos(folder: Path, kills: int, seed: int) -> dict[str, Any]:
         await agent.close()
         await _stop_workers(home)
     records = ledger.read()
-    faults = judge_calls(records, agent.jobs) | judge_store(home / "paws.db", len(agent.jobs))
+    faults = judge_calls(records, agent.jobs) | judge_store(home / "paws.db", len(agent.jobs) + agent.reruns)
     return {
         "seed": seed,
         "seconds": round(time.monotonic() - started),
         "kills": dict(killer.kills),
         "runs": len(agent.jobs),
+        "reruns": agent.reruns,
         "calls": sum(each["event"] == "call" for each in records),
         "calls cut short": calls_cut_short(records),
         "answers": dict(agent.answers),

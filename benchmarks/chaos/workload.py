@@ -93,17 +93,25 @@ class Agent:
         """Each job's last status."""
         self.answers: Counter[str] = Counter()
         self.errors: list[str] = []
-        self.starting_more = True
+        self.starting_more, self.reruns = True, 0
 
     async def keep_a_run_going(self) -> None:
         while self.starting_more:
             job = f"job {len(self.jobs) + 1}"
             self.jobs[job] = None
             inputs = {"job": job, "items": list(range(ITEMS))}
-            status = await self._call("run_workflow", aol=PLAN, inputs=inputs, request_id=job)
+            # Every other job starts with half of its items, and gets them all in a rerun that takes it over.
+            in_two_runs = len(self.jobs) % 2 == 0
+            first = inputs | {"items": list(range(ITEMS))[::-2]} if in_two_runs else inputs
+            status = await self._call("run_workflow", aol=PLAN, inputs=first, request_id=job)
             while status["state"] not in ("succeeded", "failed", "cancelled"):
                 self.jobs[job] = status
-                status = await self._go_on(status)
+                if in_two_runs and status["state"] == "waiting" and status["questions"][0]["step"] == "3":
+                    in_two_runs, self.reruns = False, self.reruns + 1
+                    again = {"from_run": status["run_id"], "inputs": inputs, "request_id": f"{job} again"}
+                    status = await self._call("run_workflow", **again)
+                else:
+                    status = await self._go_on(status)
             self.jobs[job] = status
 
     async def replace_server(self, index: int) -> None:
@@ -120,6 +128,8 @@ class Agent:
         if not status["questions"]:
             return await self._call("get_status", run_id=run_id)
         question = status["questions"][0]
+        if question["step"] == "3" and status["state"] != "waiting":
+            return await self._call("get_status", run_id=run_id)
         answer: Reply = {"decision": "approve" if question["kind"] == "approval" else "retry"}
         if question["kind"] == "in_doubt":
             label = question["details"]["arguments"]["label"]

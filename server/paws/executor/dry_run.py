@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from paws.executor.outcomes import TOOL_ERROR, Failure, Final, Output
 from paws.executor.questions import QuestionSpec
+from paws.executor.sessions import is_stateful
 from paws.executor.step_context import StepContext
 from paws.executor.unknown import UnknownValue, agrees, first_unknown, unknown
 from paws_aol.conditions import decide, needs_judge
@@ -57,8 +58,7 @@ def hold_back(ctx: StepContext, spec: "CallSpec", tool: ToolSpec, arguments: Jso
 def _unknown_session(ctx: StepContext, name: ToolName) -> str | None:
     """A browser that was never sent to its page would be read as blank, and the plan would go on as if that were so."""
     first = ctx.run.journal.dry.first_unsent.get(name.extension)
-    stateful = any(grant.stateful and grant.extension == name.extension for grant in ctx.frame.plan.grants)
-    return unknown(first[0]) if first and (stateful or name.tool.startswith("browser_")) else None
+    return unknown(first[0]) if first and is_stateful(ctx, name.extension) else None
 
 
 def _mock_for(ctx: StepContext, name: ToolName | PlanPath) -> tuple[Any, ...]:

@@ -40,7 +40,7 @@ def truncate_reply(reply: Reply, home: Home) -> dict[str, Any]:
     data = reply.as_json()
     for question in data.get("questions", ()):
         if isinstance(error := question["details"].get("error"), str) and error in question["message"]:
-            del question["details"]["error"]
+            question["details"]["error"] = "(see message)"
     if data.get("effects"):
         _page_effects(data)
     if not _fits(data, MOST_CHARACTERS):

@@ -26,7 +26,10 @@ def run(
     resource: Resources = None,
     request_id: Annotated[str | None, typer.Option(metavar="ID", help="The same id gives the same run.")] = None,
     from_run: Annotated[str | None, typer.Option(metavar="RUN", help="Reuse this run's finished steps.")] = None,
-    redo: Annotated[list[str] | None, typer.Option(metavar="STEP", help="Make this step again. Repeatable.")] = None,
+    redo: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STEP", help="Make this step again; or `failed`, or `reads`. Repeatable."),
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Make only reads, and list the other calls.")] = False,
     mock: Annotated[Path | None, typer.Option(metavar="FILE", help="A dry run with these canned replies.")] = None,
     as_json: AsJson = False,

@@ -111,7 +111,7 @@ TOOLS = (
             "resources": _RESOURCES,
             "inputs": {"type": "object", "description": "Values for the plan's USER INPUTS, by name."},
             "from_run": _text("An earlier run whose finished steps are reused where their arguments are the same."),
-            "redo": _texts('With from_run: steps to make again, such as "3.1[7]".'),
+            "redo": _texts('With from_run: steps to make again, such as "3.1[7]", or "failed" or "reads".'),
             "dry_run": {"type": "boolean", "description": "Make only reads, and list the other calls as `effects`."},
             "mock": {"type": "object", "description": "For a dry run: canned replies, by tool or step number."},
             **RUN_CONTROLS,
