@@ -1,4 +1,4 @@
-"""Four model-written plans, each held against a plain Python script that does the same job."""
+"""Four plans that a model wrote from the brief alone, each held against a plain Python script for the same job."""
 
 import os
 

@@ -63,3 +63,16 @@ async def test_a_run_is_read_in_the_language_version_that_it_was_started_with(en
     monkeypatch.setattr("paws_aol.aol_parser.parse_plan", parse)
     await engine.answer(waiting, "replan", aol=f"{PLAN}# {engine.home.parent.name}\n")
     assert read_as == [started_with] * 2
+
+
+async def test_a_rerun_with_its_rows_moved_asks_before_it_repeats_a_call_that_holds_the_time(engine):
+    status = await engine.run(from_run=engine.runs["finished"], inputs={"words": ["sun", "sea", "sky"]})
+    assert [each.details["code"] for each in status.questions] == ["repeats_effect"]
+    status = await engine.answer(await engine.answer(status, "skip"))
+    assert status.results["published"] == ["sun", "sea", "sky"]
+    assert [each["text"] for each in engine.tools.made("draw")] == ["sun"]
+
+
+async def test_the_waiting_run_can_be_taken_over_with_its_undo_calls(engine):
+    await engine.cancel((await engine.run(from_run=engine.runs["waiting"])).run_id)
+    assert (sorted(engine.tools.values("put")), engine.tools.made("draw")) == (["sea", "sky"], [])

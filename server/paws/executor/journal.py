@@ -43,6 +43,20 @@ class Journal(Fold):
         self.questions, self.spending, self.undos = Questions(), Spending(), Undos()
         self.access = AccessLog()
         self.files, self.prior, self.dry = FileLog(), PriorWork(), DryLog()
+        self._parts: dict[str, list[Fold]] = {}
+        folds = (
+            self.questions,
+            self.spending,
+            self.undos,
+            self.access,
+            self.files,
+            self.prior,
+            self.sessions,
+            self.dry,
+        )
+        for part in (self, *folds):
+            for type in part.handlers:
+                self._parts.setdefault(type, []).append(part)
 
     def replay(self, event: Entry) -> None:
         payload, address = event.payload, Address(event.step or "")
@@ -68,17 +82,7 @@ class Journal(Fold):
         self.record(event.type, address, payload)
 
     def record(self, type: str, address: Address, payload: Payload) -> None:
-        for part in (
-            self,
-            self.questions,
-            self.spending,
-            self.undos,
-            self.access,
-            self.files,
-            self.prior,
-            self.sessions,
-            self.dry,
-        ):
+        for part in self._parts.get(type, ()):
             part.apply(type, address, payload)
 
     @property

@@ -93,6 +93,8 @@ class PriorWork(Fold):
         for address, step in steps.items():
             if outcome := lasting(address, step, run_id):
                 latest[outcome["origin"]] = outcome
+                if "nature" not in outcome and "arguments" in (before := self.outcomes.get(outcome["origin"], {})):
+                    outcome["arguments"] = before["arguments"]
             if times := {slot: fact for slot, fact in step.facts.items() if slot in _KEPT_TIMES}:
                 self.times[address.plain] = times
         others = [outcome for origin, outcome in self.outcomes.items() if origin not in latest]

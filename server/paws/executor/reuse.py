@@ -9,20 +9,17 @@ A call is known by its tool and arguments, wherever it stands. What else must ho
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import chain, count
+from itertools import chain
 from typing import Any, cast
 
+from paws.executor import repeats
 from paws.executor.call_files import CallFiles
 from paws.executor.fingerprints import Fingerprint, hash_of, replaced, short_hash, texts_in
 from paws.executor.outcomes import Final, Output
 from paws.executor.prior import ARGUMENTS_TIME, UNRECORDED, took_effect
-from paws.executor.questions import QuestionSpec
 from paws.executor.reading import as_received
-from paws.executor.revising import replan_as_told
 from paws.executor.sessions import SETTING_UP
 from paws.executor.step_context import StepContext
-from paws.executor.trail import ReusedApproval
 from paws.executor.volatile import names_in, steadied
 from paws_aol.expressions import Pair
 from paws_aol.plan import ToolName
@@ -31,7 +28,6 @@ from paws_schemas.errors import PawsError
 from paws_schemas.events import EventType
 from paws_schemas.payloads import Json, Nature, Outcome
 
-ONLY_THIS_ONE = "once"
 _CARRIED_OVER = (
     *("origin", "run", "made", "inherited", "tool", "value", "reply", "checks", "repeatable"),
     *("skipped", "acted", "files", "edited", "stamps", "session", "wrote"),
@@ -130,20 +126,7 @@ class Reuse:
         for approval in list(approvals.values()) if approvals and self._nature(tool) == "effect" else ():
             if not approval.renewed:
                 await self.end_turn()
-                await self._ask_again(approval)
-                approval.renewed = True
-
-    async def _ask_again(self, approval: ReusedApproval) -> None:
-        asked, slot = approval.asked, f"again|{approval.address}|{approval.others}"
-        more = f", with {approval.others} more of its rounds," if approval.others else ""
-        message = f"{asked['message']}\nThis was approved earlier{more} but a new call to {self._tool} now follows it."
-        details = asked["details"] | {"new_call": self._details()}
-        question = QuestionSpec("approval", message, ("approve", "replan", "reject"), details, by_plan=True)
-        answer = await replace(self._ctx, address=approval.address).ask(slot, question, shared=True)
-        if answer["decision"] == "replan":
-            await replan_as_told(
-                self._ctx, "again", f'"{asked["message"]}" was asked, and a change was asked for.', answer
-            )
+                await repeats.renew(self._ctx, self._details(), approval)
 
     def take_doubt(self) -> Outcome | None:
         doubt, self.doubt = self.doubt, None
@@ -282,15 +265,23 @@ class Reuse:
             and here.get("item", item_of(self._ctx)) == item_of(self._ctx)
             and await self._described_nature() == "effect"
         ):
-            return await self._ask_about_a_change(here)
+            await self.end_turn()
+            if not await repeats.may_change(self._ctx, self._details(), here):
+                return Final({"skipped": True, "value": None})
         return None
 
     def _differs_only_in_digits(self, prior: Outcome) -> bool:
         """For a call of format 1, which logged its arguments but not which of them change by themselves."""
 
+        def text(value: Any) -> str:
+            # What was logged is what was sent, where a file's record may have become its path.
+            if isinstance(value, dict) and "path" in value:
+                return str(value["path"])
+            return ",".join(map(text, value)) if isinstance(value, list) else str(value)
+
         def steady(arguments: Json) -> Json:
             return {
-                name: re.sub(r"run-[\da-f-]+|\d+", "", str(value)) if name in self._steady else str(value)
+                name: re.sub(r"run-[\da-f-]+|\d+", "", text(value)) if name in self._steady else text(value)
                 for name, value in arguments.items()
             }
 
@@ -324,40 +315,15 @@ class Reuse:
         return output
 
     async def _ask(self, prior: Outcome, how: str) -> Output | Final | None:
-        """One answer stands for all the rounds of the step, unless it says otherwise."""
-        ctx, questions = self._ctx, self._run.journal.questions
         self._prior.use(prior["origin"])
         await self.end_turn()
-        has = "may have" if "doubt" in prior else "has"
-        message = (
-            f"{ctx.title}: {_maker(prior)} {has} already called {self._tool} {how}. "
-            "`skip` goes on with what it gave then, and `approve` calls it again."
-        )
-        if "[" in ctx.address:
-            message += f' That holds for each such round of this step, unless the value is "{ONLY_THIS_ONE}".'
-        details = self._details() | {"code": "repeats_effect", "earlier": _about(prior)}
-        question = QuestionSpec("approval", message, ("skip", "approve", "reject"), details, by_plan=True)
-        for number in count(1):
-            slot = f"repeat|{ctx.address.plain.label}|{number}"
-            answer = await ctx.ask(slot, question, shared=True)
-            if answer.get("value") != ONLY_THIS_ONE or questions.step_of[questions.by_slot[slot]] == ctx.address:
-                break
-        if answer["decision"] == "approve":
+        if await repeats.may_repeat(self._ctx, self._details(), prior, how):
             return None
         self.marks["nature"] = "effect"
         if "doubt" in prior:
             return Final(self.marks | {"origin": prior["origin"], "skipped": True, "acted": "maybe", "value": None})
         # What is skipped was not done in this session, and is no part of setting it up.
         return await self._take(_without(prior, "session"), whatever_is_left=True)
-
-    async def _ask_about_a_change(self, prior: Outcome) -> Final | None:
-        await self.end_turn()
-        when = "Before the plan was revised" if "inherited" not in prior or "reused" in prior else f"In {prior['run']}"
-        did = "may have called" if "doubt" in prior else "already called"
-        message = f"{self._ctx.title}: call {self._tool} with these arguments? {when}, this step {did} it with others."
-        question = QuestionSpec("approval", message, ("approve", "skip", "reject"), self._details(), by_plan=True)
-        skip = (await self._ctx.ask("revised", question))["decision"] == "skip"
-        return Final({"skipped": True, "value": None}) if skip else None
 
     def _details(self) -> Json:
         return {"line": self._ctx.line, "attempt": self._number, "tool": str(self._tool), "arguments": self._arguments}
@@ -390,11 +356,3 @@ def _carried_over(prior: Outcome) -> Outcome:
 
 def _without(outcome: Outcome, name: str) -> Outcome:
     return cast(Outcome, {each: value for each, value in outcome.items() if each != name})
-
-
-def _maker(prior: Outcome) -> str:
-    return f"step {prior['step']}" + (f" of {prior['run']}" if "inherited" in prior and "run" in prior else "")
-
-
-def _about(prior: Outcome) -> Json:
-    return {"run_id": prior.get("run"), "step": prior["step"], "output": prior.get("value")}
