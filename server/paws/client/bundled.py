@@ -49,7 +49,7 @@ BUNDLED = {
     "data": Bundled("Query, group, sum and sort; SQL over lists and files; JSON, CSV, Excel and Markdown tables."),
     "store": Bundled("Remember values between runs, and claim what must be done only once.", acts_elsewhere=True),
     "http": Bundled(
-        "Read web pages and APIs, download files, and send requests.",
+        "Read web pages and APIs, download files, and send requests. An unlisted host needs a person's yes.",
         network=True,
         acts_elsewhere=True,
         fetches=("download",),

@@ -182,7 +182,7 @@ class CallStep:
         if self._checks:
             outcome["checks"] = self._checks
         # An earlier run's effect stays when this one fails, unless this one took that run over.
-        is_ours = "inherited" not in outcome or outcome["origin"] in ctx.run.journal.undos.inherited
+        is_ours = "inherited" not in outcome or outcome.get("origin") in ctx.run.journal.undos.inherited
         if call.undo and not outcome.get("skipped") and is_ours and "unsent" not in outcome:
             outcome["undo"] = await _undo_call(ctx, call.undo)
         conclude(ctx, call, outcome)

@@ -44,7 +44,7 @@ def read_trial(status: RunStatus, tool: ToolSpec) -> tuple[Any, Shape]:
     if status.state == "failed" and status.error:
         raise PawsError(status.error.code, status.error.message)
     if status.effects_total:
-        hint = "Run a plan that makes the call, and have that approved."
+        hint = "Run a plan that makes the call, and have that approved. Only a person can, and not through these tools."
         raise UsageError("needs_approval", "The configuration wants a person to approve this call.", hint)
     if status.state != "succeeded":
         why = "asked a question" if status.questions else "did not answer in time"
