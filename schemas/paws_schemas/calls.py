@@ -23,6 +23,7 @@ TOKENS_META = "paws/tokens"
 RETRY_AFTER_META = "paws/retryAfter"
 NEEDS_USER_META = "paws/needsUser"
 IN_DOUBT_META = "paws/inDoubt"
+PERMANENT_META = "paws/permanent"
 
 # What the bundled `store` and `http` are told of the configuration.
 STORE_FOLDER_ENV = "PAWS_STORE_FOLDER"
@@ -62,3 +63,5 @@ class ExecutionResult:
     needs_user: bool = False
     """No retry and no new plan can help, as when the day's quota is spent."""
     reply: RawReply | None = None
+    permanent: bool = False
+    """The same call would end the same way, as when its reply is too large."""

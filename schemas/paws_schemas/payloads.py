@@ -309,6 +309,7 @@ class Failed(Base):
     retry_after: NotRequired[float]
     needs_user: NotRequired[bool]
     key_in_doubt: NotRequired[str]
+    permanent: NotRequired[bool]
 
 
 class Doubt(Message):

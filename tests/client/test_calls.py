@@ -132,7 +132,7 @@ async def test_half_a_character_on_the_wire_can_be_stored(fx):
 async def test_a_reply_over_the_cap_spoils_only_its_own_call(fx, folder):
     other = asyncio.create_task(fx.value("fx.block", {"wait_for": "after-big"}))
     result = await fx.call("fx.big", {"size": 70_000_000})
-    assert result.outcome == "unknown"
+    assert (result.outcome, result.permanent) == ("unknown", True)
     assert "larger than 64 MB" in result.error
     (folder / "after-big").touch()
     assert await other == {"label": ""}

@@ -121,7 +121,8 @@ def _body(response: httpx2.Response, content: bytes) -> Any:
     try:
         text = decode(content, str(response.url), response.charset_encoding)
     except UsageError as error:
-        raise ServiceError("not_text", error.message, "Use http.download, which saves it as a file.") from error
+        hint = "Use http.download, which saves it as a file."
+        raise ServiceError("not_text", error.message, hint, permanent=True) from error
     if not (text.strip() and response.headers.get("content-type", "").partition(";")[0].strip().endswith("json")):
         return text
     try:

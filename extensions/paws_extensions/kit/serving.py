@@ -23,6 +23,7 @@ from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp_types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
 from pydantic import ValidationError
 
+from paws_common.media.formats import MediaError
 from paws_common.places import Places
 from paws_extensions.kit.sdk_internals import adapt
 from paws_schemas.calls import (
@@ -31,14 +32,19 @@ from paws_schemas.calls import (
     IN_DOUBT_META,
     LARGE_BYTES,
     NEEDS_USER_META,
+    PERMANENT_META,
     RESULT_FILE_META,
     RETRY_AFTER_META,
     TOKENS_META,
     WORKSPACE_META,
 )
-from paws_schemas.errors import PawsError, innermost
+from paws_schemas.errors import PawsError, UsageError, innermost
 
 logger = logging.getLogger(__name__)
+
+# The codes of refusals that time alone can end.
+_FILE_MAY_COME_OR_GO = {"file_missing", "missing_file", "folder_missing", "file_exists", "unreadable_file"}
+_MACHINE_MAY_BE_BUSY = {"too_slow", "pattern_slow", "ffmpeg_failed", "svg_failed", "typesetting_failed"}
 
 
 def hints(
@@ -63,7 +69,7 @@ PAID = hints(open_world=True)
 
 class ServiceError(PawsError):
     """A service refused. `retry_after` is how many seconds it asked for; `needs_user`, that no retry can help;
-    `in_doubt`, that it may have acted all the same."""
+    `in_doubt`, that it may have acted all the same; `permanent`, that the same call would fail again."""
 
     def __init__(
         self,
@@ -74,11 +80,13 @@ class ServiceError(PawsError):
         retry_after: float | None = None,
         needs_user: bool = False,
         in_doubt: bool = False,
+        permanent: bool = False,
     ) -> None:
         super().__init__(code, message, hint)
         self.retry_after = retry_after
         self.needs_user = needs_user
         self.in_doubt = in_doubt
+        self.permanent = permanent
 
 
 @dataclass
@@ -137,7 +145,7 @@ class Extension(MCPServer[Any]):
                 arguments = json.loads(places().readable(path).read_bytes())
             self._refuse_unknown(name, arguments)
             result = await super().call_tool(name, arguments, context)
-        except ToolError as error:
+        except (ToolError, UsageError) as error:
             result = _failure(name, error)
         finally:
             _call.reset(token)
@@ -148,7 +156,8 @@ class Extension(MCPServer[Any]):
     def _refuse_unknown(self, name: str, arguments: dict[str, Any]) -> None:
         known = self._arguments.get(name, list(arguments))
         if unknown := [argument for argument in arguments if argument not in known]:
-            raise ToolError(f"{name} has no argument {', '.join(unknown)}. It takes: {', '.join(known) or 'none'}.")
+            message = f"{name} has no argument {', '.join(unknown)}. It takes: {', '.join(known) or 'none'}."
+            raise UsageError("unknown_argument", message)
 
 
 def _into_a_file(as_json: Callable[[], bytes]) -> CallToolResult | None:
@@ -166,7 +175,7 @@ def _into_a_file(as_json: Callable[[], bytes]) -> CallToolResult | None:
     return None
 
 
-def _failure(tool: str, error: ToolError) -> CallToolResult:
+def _failure(tool: str, error: ToolError | UsageError) -> CallToolResult:
     cause = innermost(error.__cause__ or error)
     meta: dict[str, Any] = {}
     if isinstance(cause, ServiceError):
@@ -176,8 +185,20 @@ def _failure(tool: str, error: ToolError) -> CallToolResult:
             meta[NEEDS_USER_META] = True
         if cause.in_doubt:
             meta[IN_DOUBT_META] = True
-    words = _words(tool, cause, foreseen=not isinstance(error, UnexpectedToolError))
+    foreseen = not isinstance(error, UnexpectedToolError)
+    if _is_permanent(cause, foreseen):
+        meta[PERMANENT_META] = True
+    words = _words(tool, cause, foreseen)
     return CallToolResult(content=[TextContent(type="text", text=words)], is_error=True, _meta=meta or None)
+
+
+def _is_permanent(cause: BaseException, foreseen: bool) -> bool:
+    """A fault in the arguments is, and so are one in the files that they name and a missing package."""
+    if isinstance(cause, ServiceError):
+        return cause.permanent
+    if isinstance(cause, UsageError | MediaError):
+        return cause.code not in _FILE_MAY_COME_OR_GO | _MACHINE_MAY_BE_BUSY
+    return isinstance(cause, ModuleNotFoundError) or (isinstance(cause, ValidationError) and foreseen)
 
 
 def _words(tool: str, cause: BaseException, foreseen: bool) -> str:

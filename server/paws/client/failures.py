@@ -11,3 +11,7 @@ class Lost(Exception):
 
 class Unreadable(Lost):
     """An answer came, and is of no use."""
+
+
+class Unacceptable(Unreadable):
+    """An answer came whole, and passes a limit or breaks its schema. The next would do so too."""

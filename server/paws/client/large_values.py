@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from paws.client.failures import NotSent, Unreadable
+from paws.client.failures import NotSent, Unacceptable, Unreadable
 from paws.state.workspace import engine_folder
 from paws_schemas.calls import ARGUMENTS_FILE_META, ENGINE_FOLDER, LARGE_BYTES, RESULT_FILE_META, ToolCall
 
@@ -70,7 +70,7 @@ class LargeValues:
         if not stat.S_ISREG(found.st_mode):
             raise OSError("it is not an ordinary file")
         if found.st_size > MOST_RESULT_BYTES:
-            raise Unreadable(f"its result is larger than {MOST_RESULT_BYTES // 1_000_000} MB. Have it write a file")
+            raise Unacceptable(f"its result is larger than {MOST_RESULT_BYTES // 1_000_000} MB. Have it write a file")
         with open(path, "rb") as file:
             if not os.path.samestat(found, os.fstat(file.fileno())):
                 raise OSError("it was replaced")

@@ -13,12 +13,20 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from paws.client.bare_errors import is_bare_error
-from paws.client.failures import Unreadable
+from paws.client.failures import Unacceptable, Unreadable
 from paws.client.large_values import came_in_a_file
 from paws.security.masking import Masker
 from paws_common.places import Places, file_record
 from paws_common.text import truncate
-from paws_schemas.calls import IN_DOUBT_META, NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META, ExecutionResult, ToolCall
+from paws_schemas.calls import (
+    IN_DOUBT_META,
+    NEEDS_USER_META,
+    PERMANENT_META,
+    RETRY_AFTER_META,
+    TOKENS_META,
+    ExecutionResult,
+    ToolCall,
+)
 from paws_schemas.payloads import RawReply
 
 DEEPEST = 100
@@ -82,7 +90,7 @@ def _storable(value: Any, depth: int) -> Any:
     if not isinstance(value, dict | list):
         return value
     if not depth:
-        raise Unreadable(f"its reply is nested more than {DEEPEST} deep")
+        raise Unacceptable(f"its reply is nested more than {DEEPEST} deep")
     if isinstance(value, list):
         return [_storable(item, depth - 1) for item in value]
     return {_storable(key, depth): _storable(item, depth - 1) for key, item in value.items()}
@@ -111,6 +119,7 @@ def _observe(
             tokens=tokens,
             retry_after=_amount(meta.get(RETRY_AFTER_META)),
             needs_user=meta.get(NEEDS_USER_META) is True,
+            permanent=meta.get(PERMANENT_META) is True,
         )
     if check and structured is not None:
         check(structured)

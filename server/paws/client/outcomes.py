@@ -5,7 +5,7 @@ from mcp.shared.exceptions import ConnectionClosedError
 from pydantic import ValidationError
 
 from paws.client.exchange import Exchange
-from paws.client.failures import Lost, Unreadable
+from paws.client.failures import Lost, Unacceptable, Unreadable
 from paws.client.framing import TOO_LARGE
 from paws.client.http import Remote
 from paws.client.observation import error_text
@@ -23,13 +23,14 @@ def classify(
     call, trace = exchange.call, exchange.trace
     tool = f"`{call.extension}.{call.tool}`"
 
-    def outcome(code: str, text: str, *, known: bool = False) -> ExecutionResult:
+    def outcome(code: str, text: str, *, known: bool = False, permanent: bool = False) -> ExecutionResult:
         return ExecutionResult(
             "failed" if known else "unknown",
             error=error_text(f"{text} {exchange.note}", masker),
             code=code,
             retry_after=trace.retry_after,
             needs_user=code == "unauthorized",
+            permanent=permanent,
         )
 
     if isinstance(error, TimeoutError):
@@ -37,13 +38,14 @@ def classify(
         silence = "neither an answer nor progress" if call.timeout is None else "no answer"
         return outcome("timeout", f"{tool} timed out: it gave {silence} in {exchange.seconds:g} s. Raise {setting}.")
     if trace.too_large or (remote and isinstance(error, MCPError) and error.message.startswith("SSE stream failed")):
-        return outcome("unreadable_reply", f"{tool} ran, but {TOO_LARGE}.")
+        return outcome("unreadable_reply", f"{tool} ran, but {TOO_LARGE}.", permanent=True)
     if remote and (explained := remote.explain(trace)):
         if isinstance(error, MCPError) and trace.status in (400, 404) and error.code != types.INTERNAL_ERROR:
             return outcome("tool_error", error.message, known=True)
         return outcome(explained.code, str(explained), known=trace.not_run and not exchange.rounds)
     if isinstance(error, Unreadable):
-        return outcome("unreadable_reply", f"{tool} may have run, but {error}.")
+        permanent = isinstance(error, Unacceptable) or str(error) == TOO_LARGE
+        return outcome("unreadable_reply", f"{tool} may have run, but {error}.", permanent=permanent)
     if isinstance(error, ValidationError):
         return outcome("unreadable_reply", f"{tool} may have run, but its reply is not MCP: {malformed(error)}.")
     if isinstance(error, MCPError) and not _from_the_transport(error, remote):

@@ -9,7 +9,7 @@ from jsonschema.validators import extend, validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from paws.client.failures import Unreadable
+from paws.client.failures import Unacceptable
 from paws_common.json_schema import multiple_of, with_nulls
 from paws_schemas.catalog import ToolSpec
 
@@ -39,7 +39,8 @@ def output_check(tool: ToolSpec | None) -> Callable[[Any], None] | None:
             return
         with suppress(Unresolvable):
             for error in validator.iter_errors(structured):
-                raise Unreadable(f"its result breaks its own output schema (`{error.validator}` at {error.json_path})")
+                where = f"`{error.validator}` at {error.json_path}"
+                raise Unacceptable(f"its result breaks its own output schema ({where})")
         passed = shape
 
     return check

@@ -37,6 +37,8 @@ class Failure:
     line: int | None = None
     key_in_doubt: str | None = None
     """The idempotency key of a sending that may have taken effect. The same call again must carry the same key."""
+    permanent: bool = False
+    """The same call would fail in the same way."""
 
     @classmethod
     def load(cls, failed: Failed) -> "Failure":

@@ -93,6 +93,8 @@ class Remedies:
         self._used: Counter[int] = Counter()
         self._last_changes: Sequence[Pair | Increment] = ()
         self._pauses = self._waits = 0
+        self._permanent = False
+        """Whether the step's own tool, with its arguments as they are, has failed for good."""
 
     def first_attempt(self) -> Attempt:
         return Attempt(1, self._call.target, self._arguments)
@@ -106,6 +108,8 @@ class Remedies:
     ) -> Attempt | Final:
         ctx = self._ctx
         told = f"{ctx.title}, attempt {attempt.number}: {_what_failed(attempt, failure)}"
+        if attempt.target == self._call.target and attempt.arguments is self._arguments:
+            self._permanent = failure.permanent
         if failure.retry_after is not None and not failure.needs_user and self._waits < MOST_RATE_LIMIT_WAITS:
             # The service turned the call away without acting on it, so this is no attempt for the remedies to count.
             self._waits += 1
@@ -119,12 +123,18 @@ class Remedies:
                     continue
                 if isinstance(action, Replan) and failure.retry_after is not None:
                     continue
+                if isinstance(action, Retry) and await self._is_futile(action):
+                    continue
                 self._used[id(action)] += 1
                 if isinstance(action, Replan):
                     told += f" No new plan came of it: {await replan_unasked(ctx, f'replan:{attempt.number}', told)}"
                 else:
                     return await self._apply(action, attempt, failure)
         return await self._ask(attempt, failure, output, told, slot)
+
+    async def _is_futile(self, retry: Retry) -> bool:
+        """A plan that names its own pause is taken to be waiting for something, such as a file to be mended."""
+        return self._permanent and not retry.after and not await self._applicable(retry)
 
     def _self_correction(self, failure: Failure) -> list[Retry | UseOther | Replan | Skip | Stop | AskUser]:
         plan = self._ctx.run.journal.plan

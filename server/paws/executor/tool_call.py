@@ -88,7 +88,7 @@ class Sender:
         self._past = ctx.past.attempt(spec.number)
         self._arguments = spec.arguments
         self._repeatable = spec.safe_to_repeat
-        self._approved = False
+        self._approved = self._permanent = False
         self._session = Outcome()
         self._key_in_doubt = spec.key_in_doubt
         self._next_report = self._sent_at = 0.0
@@ -108,6 +108,7 @@ class Sender:
             if result.outcome != "unknown":
                 return await self._read(result, receipt["read_only"])
             self._doubt(result.error)
+            self._permanent = result.permanent
         idempotency_key, doubt = self._recall_sending()
         if doubt:
             self._key_in_doubt = idempotency_key
@@ -144,7 +145,7 @@ class Sender:
             if result.outcome != "unknown":
                 read = await self._read(result, tool.read_only)
                 return dry_run.as_read(ctx, spec, tool, self._arguments, read) if dry else read
-            doubt, self._key_in_doubt = result.error, idempotency_key
+            doubt, self._key_in_doubt, self._permanent = result.error, idempotency_key, result.permanent
             self._doubt(doubt)
 
     def _as_sent(self, tool: ToolSpec) -> Json:
@@ -175,9 +176,7 @@ class Sender:
         ctx, spec, sends = self._ctx, self._spec, self._past.sends
         slot = f"doubt:{spec.number}:{sends}"
         if self._repeatable and not ctx.has_asked(slot):
-            if sends <= MOST_RESENDS:
-                return None
-            return Failure("call", "no_outcome", f"{doubt} It was sent {sends} times.", repeatable=True)
+            return self._given_up(doubt) if self._permanent or sends > MOST_RESENDS else None
         message = (
             f"{ctx.title}: it is not known whether {spec.tool} took effect, and it is not safe to repeat. {doubt} "
             "Find out, then `retry` if it did not happen, `answer` with its output if it did, or `skip`."
@@ -192,6 +191,12 @@ class Sender:
         told = spec.reuse.marks | {"attempt": spec.number, "tool": str(spec.tool), "value": answer.get("value")}
         # Without an output its checks would fail, and a remedy would then repeat what did happen.
         return Output(told) if "value" in answer else Final(told, answered=True)
+
+    def _given_up(self, doubt: str) -> Failure:
+        tool, attempts = str(self._spec.tool), self._ctx.past.attempts.values()
+        sends = sum(each.sends for each in attempts if each.start and each.start["tool"] == tool)
+        message = f"{doubt} It was sent {sends} times in all." if sends > 1 else doubt
+        return Failure("call", "no_outcome", message, repeatable=True, permanent=self._permanent)
 
     async def _get_permission(self, tool: ToolSpec) -> Failure | None:
         spec = self._spec
@@ -347,7 +352,8 @@ class Sender:
             ctx.log(EventType.TOKENS_USED({"tokens": result.tokens}))
         if result.outcome == "failed" or (result.error and self._run.guards):
             code = result.code or TOOL_ERROR
-            return Failure("call", code, result.error, self._repeatable, result.retry_after, result.needs_user)
+            traits = self._repeatable, result.retry_after, result.needs_user
+            return Failure("call", code, result.error, *traits, permanent=result.permanent)
         output: Outcome = {"attempt": self._spec.number, "tool": str(self._spec.tool), "value": result.value}
         output |= self._session
         if result.reply:
