@@ -89,6 +89,16 @@ export function roundsForm(question, draft) {
   return { nodes: forAll.node, read: () => (forAll.read() ? {} : { value: "once" }) };
 }
 
+function newSessionForm({ details }) {
+  const nodes = el(
+    "p",
+    "The next calls go to ",
+    el("code", details.extension),
+    " with no login, page or selection, so they may act on the wrong thing.",
+  );
+  return { nodes, send: "Go on without setting it up", isWeighty: true };
+}
+
 function callAgainForm({ details }) {
   const nodes = el(
     "p",
@@ -107,6 +117,7 @@ export function formFor(question, decision) {
   if (decision === "retry" && topicOf(question) === "verdict") return objectionForm;
   if (decision === "retry" && kind === "in_doubt") return callAgainForm;
   if (decision === "approve" && topicOf(question) === "repeats_effect") return callAgainForm;
+  if (decision === "approve" && topicOf(question) === "session_lost") return newSessionForm;
   if (decision === "retry" && kind === "escalation" && details.tool) return retryForm;
   return { answer: answerForm, replan: replanForm, reject: rejectForm }[decision];
 }

@@ -14,6 +14,7 @@ const HEADINGS = {
   limit: "A limit is reached",
   consent: "Permission needed",
   repeats_effect: "This may have been done already",
+  session_lost: "A session was lost",
   verdict: "Your judgement is needed",
 };
 const WORDS = {
@@ -34,6 +35,7 @@ const OTHER_WORDS = {
   consent: { approve: "Allow for this run" },
   verdict: { approve: "Yes, it does", retry: "No, it does not" },
   repeats_effect: { skip: "Do not repeat it", approve: "Repeat it" },
+  session_lost: { retry: "Set it up again", approve: "Go on with a new one", reject: "Stop the run" },
   files_changed: { retry: "Make them again", approve: "Keep them as they are" },
 };
 export const ANSWERED = {
@@ -49,6 +51,8 @@ export const ANSWERED = {
 const FOR_A_PERSON = [
   [/ `approve` allows it for this run[^]*$/, ""],
   [/`skip` goes on with[^]*$/, "If you do not repeat it, the run goes on with what it gave then."],
+  [/`approve` if it only prepared[^]*$/, "repeat it if it only prepared the session, and not if it changed something."],
+  [/`retry` sets it up again, by ([^]*); `approve` goes on[^]*$/, "PAWS can set it up again, by $1."],
   [/Find out, then `retry`[^]*$/, "Look in that service to find out before you choose."],
   [/Write it in AOL from the brief[^]*$/, "Ask your agent to look at this run and write it, or write it yourself."],
 ];
@@ -58,6 +62,8 @@ const SAID_ELSEWHERE = new Set(
 );
 
 export function topicOf({ details }) {
+  // A call that fails while its session is set up has the same code, and is an ordinary failure.
+  if (details?.code === "session_lost" && details.tool) return undefined;
   if (details?.folders || details?.hosts) return "consent";
   return details?.criterion ? "verdict" : details?.code;
 }
