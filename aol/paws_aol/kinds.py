@@ -5,6 +5,7 @@ from typing import Any, Literal, assert_never
 
 from paws_aol.units import read_number, unit_of
 from paws_aol.values import is_number
+from paws_common.nesting import DEEPEST, is_too_deep
 from paws_common.time_formats import parse_time
 
 Kind = Literal["number", "text", "list", "record", "date", "boolean"]
@@ -47,6 +48,8 @@ def convert(value: Any, kind: Kind) -> Any:
             hint = 'Write it like "2026-03-05".'
         case _:
             assert_never(kind)
+    if is_too_deep(value):
+        raise ValueError(f"It is nested more than {DEEPEST} deep. Flatten it.")
     if kind_named_for(value) != kind or not is_finite(value):
         raise ValueError(hint)
     return value

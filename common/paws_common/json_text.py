@@ -5,9 +5,9 @@ import math
 import re
 from typing import Any
 
+from paws_common.nesting import DEEPEST, is_too_deep
 from paws_schemas.errors import UsageError
 
-DEEPEST = 100
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SPACE = re.compile(r"\s*")
 
@@ -22,7 +22,8 @@ def parse(text: str, source: str) -> Any:
                 raise json.JSONDecodeError("More follows the value", text, start)
             value, end = decoder.raw_decode(text, start)
             values.append(value)
-        _refuse_if_too_deep(values)
+        if any(map(is_too_deep, values)):
+            raise RecursionError
         if _SURROGATE.search(text) and re.search("[\ud800-\udfff]", json.dumps(values, ensure_ascii=False)):
             raise ValueError("a \\ud800 to \\udfff escape lacks its other half")
     except json.JSONDecodeError as error:
@@ -58,14 +59,3 @@ def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text} is not a number that JSON can hold")
     return number
-
-
-def _refuse_if_too_deep(level: list[Any]) -> None:
-    """A deeper value would parse here, and then break the reply that carries it."""
-    for _ in range(DEEPEST + 1):
-        nested = (
-            value.values() if isinstance(value, dict) else value for value in level if type(value) in (dict, list)
-        )
-        level = [inner for values in nested for inner in values]
-    if level:
-        raise RecursionError

@@ -142,6 +142,7 @@ async def test_a_faulty_delivery_is_told_why_and_neither_starts_nor_pauses_anyth
         ("/hooks/t", {"content": "{"}, 400, "not JSON"),
         ("/hooks/t", {"content": '{"n": 1e999}'}, 400, "number"),
         ("/hooks/t", {"content": "[" * 60 + "]" * 60}, 400, "nested"),
+        ("/hooks/t", {"content": "[" * 300 + "]" * 300}, 400, "nested more than 50"),
         ("/hooks/t", {"json": [1]}, 400, "not a JSON object"),
         ("/hooks/t", {"json": {"m": 1}}, 400, "no input `m`"),
         ("/hooks/t", {"json": {"n": "many"}}, 400, "`n`"),

@@ -174,3 +174,11 @@ def test_the_outline_holds_every_line_of_a_plan_in_order(file):
             shown.append(f"Step {row['label']}: {row['description']}")
         shown.append(row["text"])
     assert re.findall(r"\S+", " ".join(shown)) == re.findall(r"\S+", parsed.text)
+
+
+async def test_an_answer_that_is_nested_too_deeply_is_refused_with_the_limit(engine, owner):
+    run_id = (await engine.run(plan('Step 1: Ask\n  ASK "Which?"\n  SAVE AS v'))).run_id
+    for depth in (150, 300):
+        body = f'{{"question_ids": ["q1"], "decision": "answer", "value": {"[" * depth}{"]" * depth}}}'
+        reply = await owner.post(f"/api/runs/{run_id}/answer", content=body)
+        assert "nested more than 100 deep" in reply.json()["error"]["message"]

@@ -13,6 +13,7 @@ from paws.service.granting import keep_grants
 from paws.service.starting import stored_inputs
 from paws.state.signals import needs_recording, read_open_steps, read_question, record_answers, record_unless_ended
 from paws.state.tables import RunRow
+from paws_common.nesting import refuse_too_deep
 from paws_schemas.addresses import Address
 from paws_schemas.diagnostics import PlanError
 from paws_schemas.errors import UsageError
@@ -88,8 +89,10 @@ class _Batch:
     async def add(self, name: str, given: Any) -> None:
         asked = await self._db.call(read_question, self._run, self._workspace, name)
         question = EventType.QUESTION.read(asked.question)
+        refuse_too_deep({name: given.value if isinstance(given, Answer) else given}, "answer to")
         answer = read_answer(question, given)
         parts = vars(answer) | {"value": checked_value(question, answer)}
+        refuse_too_deep({name: parts["value"]}, "answer to")  # a task's JSON may have come as text
         payload: Answered = self._setup.masker.value({key: each for key, each in parts.items() if each is not None})
         if not needs_recording(asked, payload):
             return

@@ -18,6 +18,7 @@ from paws.state.state_manager import EventLog
 from paws.state.stored_plan import StoredPlan
 from paws.state.tables import RunRow
 from paws_aol.aol_parser import read_plan_file
+from paws_common.nesting import refuse_too_deep
 from paws_common.text import truncate
 from paws_schemas.errors import UsageError
 from paws_schemas.events import Entry, EventType
@@ -48,6 +49,10 @@ class Request:
     """Where `aol` was read from. Files under its folder may be used without asking."""
     cwd: Path | None = None
     """Set where the caller has the user's shell: paths start here, and the files that it names are trusted."""
+
+    def __post_init__(self) -> None:
+        refuse_too_deep(self.inputs, "input")
+        refuse_too_deep(self.mock or {}, "reply for")
 
     @property
     def is_dry(self) -> bool:

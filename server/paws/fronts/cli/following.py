@@ -16,6 +16,7 @@ from paws.service.core import COMMAND_LINE, Service
 from paws.service.starting import read_plan_source
 from paws.service.status import follow, needs_no_process, with_all_effects
 from paws_aol.source import decode
+from paws_common.nesting import too_deep
 from paws_common.text import printable
 from paws_schemas.errors import PawsError
 from paws_schemas.replies import Question, RunStatus
@@ -50,8 +51,10 @@ def read_value(text: str) -> Any:
 
     try:
         return json.loads(text, parse_constant=refuse)
-    except (ValueError, RecursionError):
+    except ValueError:
         return text
+    except RecursionError:
+        raise too_deep("The value") from None
 
 
 async def _watch(service: Service, run_id: str, *, stop_at_questions: bool) -> RunStatus:

@@ -10,11 +10,13 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from paws.service.core import Service
 from paws.service.triggers import deliveries
+from paws_common.nesting import overflows_parser
 from paws_schemas.errors import PawsError, UsageError
 
 LARGEST_BODY_BYTES = 1_000_000
 MOST_DISCARDED_BYTES = 100_000_000  # a sender that is cut off while it writes never reads the refusal
 DEEPEST_BODY = 50
+_TOO_DEEP = f"The body is nested more than {DEEPEST_BODY} deep."
 
 _STATUSES = {
     "wrong_token": 401,
@@ -93,6 +95,8 @@ def _as_json(body: bytes) -> Any:
     try:
         value = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
     except ValueError as error:
+        if overflows_parser(str(error)):
+            raise UsageError("bad_input", _TOO_DEEP) from None
         raise UsageError("bad_input", f"The body is not JSON: {error}.") from None
     _refuse_extremes(value, DEEPEST_BODY)
     return value
@@ -103,6 +107,6 @@ def _refuse_extremes(value: Any, depth_left: int) -> None:
         raise UsageError("bad_input", "The body holds a number that is too large.")
     if isinstance(value, dict | list):
         if not depth_left:
-            raise UsageError("bad_input", f"The body is nested more than {DEEPEST_BODY} deep.")
+            raise UsageError("bad_input", _TOO_DEEP)
         for item in value.values() if isinstance(value, dict) else value:
             _refuse_extremes(item, depth_left - 1)

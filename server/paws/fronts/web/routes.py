@@ -18,6 +18,7 @@ from paws.service import approve, cancel, launching, run, searching, starting, s
 from paws.service.core import PAGE, Service
 from paws.service.triggers import manage
 from paws.service.truncation import wire_safe
+from paws_common.nesting import overflows_parser, too_deep
 from paws_schemas.diagnostics import PlanError
 from paws_schemas.errors import PawsError, UsageError
 from paws_schemas.replies import Decision, RunState
@@ -204,6 +205,8 @@ def _read(model: type[M], given: bytes | dict[str, Any]) -> M:
         return model.model_validate_json(given) if isinstance(given, bytes) else model.model_validate(given)
     except ValidationError as error:
         fault = error.errors()[0]
+        if overflows_parser(fault["msg"]):
+            raise too_deep("A value in the request") from None
         where = ".".join(map(str, fault["loc"])) or "The request"
         raise UsageError("bad_request", f"{where}: {fault['msg']}.") from error
 

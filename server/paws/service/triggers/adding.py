@@ -26,6 +26,7 @@ from paws.service.triggers.reach import Reach
 from paws.service.triggers.schedule import Cron, read_zone
 from paws.state.triggers import CONSENT, Firing, TriggerRow, insert_trigger, open_consent
 from paws_aol.plan import WorkflowPlan
+from paws_common.nesting import refuse_too_deep
 from paws_schemas.errors import UsageError
 from paws_schemas.nearest import nearest
 from paws_schemas.payloads import Consent
@@ -139,6 +140,7 @@ async def _checked_plan(setup: Setup, spec: TriggerSpec) -> WorkflowPlan:
 
 
 async def _read_request(setup: Setup, request: TriggerRequest, cwd: Path | None) -> TriggerSpec:
+    refuse_too_deep(request.inputs, "input")
     kind = _kind_of(request)
     plan = await read_workflow(setup.home, request.workflow)
     names = [each.name for each in plan.inputs]
