@@ -41,7 +41,7 @@ class Testbed:
 
     async def catalog(self) -> Catalog:
         async with self._service.setup() as setup:
-            found = await setup.catalog(patience=RUN_SECONDS)
+            found = await setup.catalog()
             wanted = {name: spec for name, spec in found.extensions.items() if not setup.client.servers[name].disabled}
         for name, spec in wanted.items():
             if spec.problem:

@@ -52,7 +52,7 @@ async def catalog(tmp_path_factory):
     write_config(home, mcpServers=servers, models={"writer": {"model": "none", "baseUrl": "http://127.0.0.1:9/v1"}})
     Home(home).prepare()
     setup = Setup(Home(home))
-    yield await setup.catalog(patience=300)
+    yield await setup.catalog()
     await setup.close()
 
 

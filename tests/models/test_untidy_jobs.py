@@ -42,7 +42,7 @@ def tools_named(brief):
 async def test_every_brief_names_every_tool_of_the_user_also_among_120_more(world, tmp_path):
     write_config(tmp_path / "home", **configuration(world))
     async with Service.open(tmp_path / "home") as service, service.setup() as setup:
-        catalog = await setup.catalog(patience=300)
+        catalog = await setup.catalog()
     crowded = Catalog(extensions={each.name: each for each in five_hundred_tools()[:6]} | catalog.extensions)
     setting = Setting(datetime.now(UTC), writable=[str(world.files)])
     for tools in (catalog, crowded):

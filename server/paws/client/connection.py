@@ -42,6 +42,14 @@ ANSWER_SECONDS = 2.0
 """For a server to show that it is alive after a cancel, or to take leave over HTTP."""
 
 
+def start_seconds(launcher: Launcher) -> float:
+    if launcher.bundled:
+        return PATIENT_START_SECONDS
+    if "timeout_seconds" in launcher.entry.model_fields_set:
+        return min(max(launcher.entry.timeout_seconds, SHORTEST_START_SECONDS), PATIENT_START_SECONDS)
+    return START_SECONDS
+
+
 class Connection:
     """Owns one process or HTTP connection, and the session over it."""
 
@@ -57,6 +65,8 @@ class Connection:
         self.id, self.workspace = secrets.token_hex(6), workspace
         self.failure: PawsError | None = None
         """Why it never became usable."""
+        self.crash: PawsError | None = None
+        """How its first start ended, if it needed a second."""
         self.retired = False
         self.steady = asyncio.Event()
         """Set when it can take calls: not while it starts, or is being checked after a cancel."""
@@ -81,6 +91,9 @@ class Connection:
     @property
     def idle(self) -> bool:
         return not (self._session and self._session.exchanges)
+
+    def printed(self) -> str:
+        return self._log.quoted()
 
     def abandoned_by(self, workspace: Path) -> bool:
         return self._session is not None and workspace in self._session.abandoned
@@ -107,7 +120,7 @@ class Connection:
 
     async def refresh(self) -> None:
         try:
-            async with asyncio.timeout(self._start_seconds()):
+            async with asyncio.timeout(start_seconds(self._launcher)):
                 await self._list()
         except Exception as error:
             self.retired = True
@@ -144,6 +157,7 @@ class Connection:
                 # One that dies gets a second start, without the probe: some old servers exit on it.
                 if not isinstance(innermost(error), Lost | NotSent) or self._opened or self._ending:
                     raise
+                self.crash = self._explain(error)
                 await self._attempt(probe=False)
         except Exception as error:
             if not self._opened:
@@ -157,7 +171,7 @@ class Connection:
         self._child = None
         try:
             async with (
-                asyncio.timeout(0 if self._ending else self._start_seconds()) as timer,
+                asyncio.timeout(0 if self._ending else start_seconds(self._launcher)) as timer,
                 AsyncExitStack() as stack,
             ):
                 self._timer = timer
@@ -243,14 +257,6 @@ class Connection:
             self.retired = True
             self._wake.set()
 
-    def _start_seconds(self) -> float:
-        entry = self._launcher.entry
-        if self._launcher.bundled:
-            return PATIENT_START_SECONDS
-        if "timeout_seconds" in entry.model_fields_set:
-            return min(max(entry.timeout_seconds, SHORTEST_START_SECONDS), PATIENT_START_SECONDS)
-        return START_SECONDS
-
     def _explain(self, raised: Exception) -> PawsError:
         error, name = innermost(raised), self._launcher.name
         code, hint = "extension_failed", f"Check mcpServers.{name} in {self._launcher.home.config}."
@@ -264,7 +270,7 @@ class Connection:
         elif self._ending:
             message, hint = f"`{name}` was stopped while it started.", ""
         elif isinstance(error, TimeoutError):
-            code, message = "extension_silent", f"`{name}` did not answer within {self._start_seconds():g} s."
+            code, message = "extension_silent", f"`{name}` did not answer within {start_seconds(self._launcher):g} s."
             hint = f"{hint} If it is only slow to start, set its timeoutSeconds."
         elif isinstance(error, ValidationError):
             from paws.client.outcomes import malformed

@@ -32,6 +32,7 @@ class Extension:
         self._living: set[Connection] = set()
         self._listing: Listing | None = None
         self._silence: tuple[float, PawsError] | None = None
+        self._failed_start: PawsError | None = None
         self._sandbox: dict[str, Any] | None = None
         self._closed = self._called = False
         self._discoveries = 0
@@ -83,6 +84,16 @@ class Extension:
         description = outline.description if outline.bundled else self._listing.description
         return outline.model_copy(update={"tools": self._listing.tools, "description": description})
 
+    def as_starting(self, outline: ExtensionSpec) -> ExtensionSpec:
+        """For a caller who can wait no longer, and who would never see a crash that takes longer than that."""
+        connection = self._current.get(None)
+        if crash := (connection and connection.crash) or self._failed_start:
+            problem = PawsError(crash.code, f"{crash.message.rstrip()} It is being started again.", crash.hint)
+            return outline.model_copy(update=self._problem(problem))
+        printed = connection.printed() if connection else ""
+        problem = PawsError("extension_starting", f"It is still starting.{printed}", "Try again in a moment.")
+        return outline.model_copy(update={"starting": True, **self._problem(problem)})
+
     async def _ask_for_tools(self) -> None:
         before = self._current.get(None)
         was_open = before is not None and before.steady.is_set()
@@ -125,10 +136,11 @@ class Extension:
         return connection
 
     def _remember(self, listing: Listing) -> None:
-        self._listing, self._silence = listing, None
+        self._listing, self._silence, self._failed_start = listing, None, None
 
     def _forget(self, connection: "Connection") -> None:
         self._living.discard(connection)
+        self._failed_start = connection.failure or self._failed_start
         if self._current.get(connection.workspace) is connection:
             del self._current[connection.workspace]
 

@@ -73,6 +73,14 @@ class McpClient:
         )
         return Catalog(extensions={spec.name: spec for spec in await asyncio.gather(*map(complete, outlines))})
 
+    def as_starting(self, outline: ExtensionSpec) -> ExtensionSpec:
+        return self._extensions[outline.name].as_starting(outline)
+
+    def start_seconds(self, extension: str) -> float:
+        from paws.client.connection import start_seconds
+
+        return start_seconds(self._extensions[extension].launcher)
+
     async def reserve(
         self, extension: str, workspace: Path, folders: Folders | None = None, session: bool = False
     ) -> Reservation:

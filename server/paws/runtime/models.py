@@ -33,7 +33,7 @@ from paws_schemas.facts import Fact, JudgeQuery
 if TYPE_CHECKING:
     from paws.runtime.runner import Runner
 
-BRIEF_PATIENCE_SECONDS = 20  # an extension that is slower than this is only named in a brief, as still starting
+BRIEF_PATIENCE_SECONDS = 20  # an extension that is slower than this is only named in a host's brief, as still starting
 MOST_RESOURCES_DESCRIBED = 50
 
 

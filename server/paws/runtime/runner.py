@@ -35,8 +35,8 @@ RELEASE_RETRY_SECONDS = 0.5  # for a full disk to have room again
 class Runner:
     """Owns this process's runs, its OS lock, and each `Setup` for as long as a run uses it."""
 
-    def __init__(self, store: Store, pool: str | None = None) -> None:
-        self.store, self.home, self._pool = store, store.home, pool
+    def __init__(self, store: Store, pool: str | None = None, *, hurried: bool = False) -> None:
+        self.store, self.home, self._pool, self._hurried = store, store.home, pool, hurried
         self.faults: dict[str, PawsError] = {}
         """Why this process had to give up a run, by the run's id, until it is picked up again."""
         self.on_claim: list[Callable[[EventLog, Setup], None]] = [self._attach_observers]
@@ -190,7 +190,9 @@ class Runner:
     async def _current_setup(self) -> Setup:
         async with self._loading:
             if self._setup is None or self._setup.stamp != settings_stamp(self.home):
-                fresh = await asyncio.to_thread(Setup, self.home, lambda pid: self.owner.note_child(pid))
+                fresh = await asyncio.to_thread(
+                    Setup, self.home, lambda pid: self.owner.note_child(pid), hurried=self._hurried
+                )
                 stale, self._setup = self._setup, fresh
                 if stale and not self._users[stale]:
                     self.in_background(stale.close())

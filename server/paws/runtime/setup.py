@@ -23,7 +23,7 @@ from paws_schemas.errors import ConfigError, PawsError
 if TYPE_CHECKING:
     from paws.runtime.fleet.dispatcher import FleetClient
 
-PATIENCE_SECONDS = 40  # for extensions to list their tools; hosts cut a call at about 60
+PATIENCE_SECONDS = 40  # for extensions to list their tools while a host waits; hosts cut a call at about 60
 
 
 def settings_stamp(home: Home) -> tuple[tuple[int, int], ...]:
@@ -42,8 +42,8 @@ def settings_stamp(home: Home) -> tuple[tuple[int, int], ...]:
 class Setup:
     """Owns the MCP client and the secrets for one version of the configuration."""
 
-    def __init__(self, home: Home, on_spawn: Callable[[int], None] | None = None) -> None:
-        self.home = home
+    def __init__(self, home: Home, on_spawn: Callable[[int], None] | None = None, *, hurried: bool = False) -> None:
+        self.home, self._hurried = home, hurried
         self.stamp = settings_stamp(home)
         self.config, self.warnings = load_config(home)
         self.provider = Provider(home)
@@ -102,18 +102,18 @@ class Setup:
         return hashlib.sha256(ascii(traits).encode()).hexdigest()[:12]
 
     async def catalog(
-        self, names: Collection[str] | None = None, *, refresh: bool = False, patience: float = PATIENCE_SECONDS
+        self, names: Collection[str] | None = None, *, refresh: bool = False, patience: float | None = None
     ) -> Catalog:
-        """A slow extension goes on starting after `patience` has run out, and is there for the next try."""
+        """Only a hurried caller runs out of `patience`. A slow extension then goes on starting, for the next try."""
         whole = self._discover(names, refresh)
-        await asyncio.wait([whole], timeout=patience)
+        await asyncio.wait([whole], timeout=(patience or PATIENCE_SECONDS) if self._hurried else None)
         if whole.done():
             return whole.result()
         specs = dict((await self._discover_tools((), False)).extensions)
         singles = {name: self._discover([name], False) for name in specs if names is None or name in names}
         await asyncio.wait(singles.values(), timeout=1)
         for name, single in singles.items():
-            specs[name] = single.result().extensions[name] if single.done() else _still_starting(specs[name])
+            specs[name] = single.result().extensions[name] if single.done() else self.client.as_starting(specs[name])
         return Catalog(extensions=specs)
 
     def with_shapes(self, catalog: Catalog) -> Catalog:
@@ -163,9 +163,3 @@ class Setup:
         except PawsError as error:
             mask = self.masker.text
             return outline.model_copy(update={"problem": mask(error.message), "remedy": mask(error.hint)})
-
-
-def _still_starting(spec: ExtensionSpec) -> ExtensionSpec:
-    return spec.model_copy(
-        update={"starting": True, "problem": "It is still starting.", "remedy": "Try again in a moment."}
-    )

@@ -52,8 +52,10 @@ def new_id(kind: str) -> str:
 class Service:
     """Owns the store, and finds each run an owner: with `background` a detached worker, otherwise this process."""
 
-    def __init__(self, store: Store, *, background: bool, short_lived: bool = False) -> None:
+    def __init__(self, store: Store, *, background: bool, short_lived: bool = False, hurried: bool = False) -> None:
         self.store, self.home, self.background = store, store.home, background
+        self.hurried = hurried
+        """The caller is a host, which gives up on a call after about a minute."""
         self._short_lived = short_lived
         """This process leaves at a question, and would take a server's session with it."""
         self.newest_shown: dict[str, int] = {}
@@ -65,9 +67,16 @@ class Service:
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, home: str | os.PathLike[str] | None = None, *, background: bool = False, short_lived: bool = False
+        cls,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        background: bool = False,
+        short_lived: bool = False,
+        hurried: bool = False,
     ) -> AsyncIterator["Service"]:
-        service = cls(await Store.open(Home.locate(home)), background=background, short_lived=short_lived)
+        service = cls(
+            await Store.open(Home.locate(home)), background=background, short_lived=short_lived, hurried=hurried
+        )
         try:
             yield service
         finally:
@@ -85,7 +94,7 @@ class Service:
         """Made on first use, since reading a status needs none of what it imports."""
         from paws.runtime.runner import Runner
 
-        return Runner(self.store)
+        return Runner(self.store, hurried=self.hurried)
 
     @asynccontextmanager
     async def setup(self) -> AsyncIterator["Setup"]:

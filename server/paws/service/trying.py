@@ -12,6 +12,7 @@ from paws.service.core import AGENT, Service, new_id
 from paws.service.starting import launch, state_zero
 from paws.service.status import await_status
 from paws.service.truncation import shorten
+from paws_common.nesting import refuse_too_deep
 from paws_schemas.replies import ENDED, Trial
 
 TRIAL_SECONDS = 45  # for the server to start and answer; hosts cut a call at about 60
@@ -19,12 +20,14 @@ VALUE_CHARACTERS = 3000
 
 
 async def try_tool(service: Service, tool: str, arguments: Mapping[str, Any] | None = None) -> Trial:
+    refuse_too_deep(arguments or {}, "argument")
     run_id = new_id("trial")
     async with service.setup() as setup:
         plan, spec = await plan_trial(setup, tool.strip(), arguments or {})
         zero = state_zero(service, run_id, RunInputs(), plan, f"Try {tool}") | {"dry_run": True}
         await launch(service, setup, run_id, zero, kind="trial")
-    status = await await_status(service, run_id, TRIAL_SECONDS)
+        to_start = 0 if service.hurried else setup.client.start_seconds(tool.strip().partition(".")[0])
+    status = await await_status(service, run_id, TRIAL_SECONDS + to_start)
     if status.state not in ENDED:
         await cancel_workflow(service, run_id, AGENT, 0)
     value, shape = read_trial(status, spec)

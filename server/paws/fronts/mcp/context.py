@@ -70,7 +70,7 @@ class ServerContext:
     def _open(self) -> AbstractAsyncContextManager["Service"]:
         from paws.service.core import Service
 
-        return Service.open(self.home.root, background=True)
+        return Service.open(self.home.root, background=True, hurried=True)
 
     async def _revive(self, delay: float) -> None:
         await asyncio.sleep(delay)
