@@ -160,3 +160,11 @@ async def test_a_file_moves_to_another_disk(call, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "replace", within_one_folder)
     await call("move", source="a.txt", destination=str(tmp_path / "user"))
     assert held(tmp_path / "user") == {"a.txt": "a.txt"}
+
+
+async def test_a_copy_that_keeps_both_takes_the_next_name_once(call):
+    for name, text in (("new/a.txt", "new"), ("out/a.txt", "old")):
+        await call("write", path=name, content=text)
+    copies = [await call("copy", source="new/a.txt", destination="out/", keep_both=True) for _ in range(2)]
+    assert [each["name"] for each in copies] == ["a-2.txt"] * 2
+    assert [await call("read", path=f"out/{name}") for name in ("a.txt", "a-2.txt")] == ["old", "new"]

@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from paws_common.places import Places, replacing
 from paws_extensions.kit.serving import READ_ONLY, Extension, ServiceError, count_tokens, idempotency_key, places
-from paws_schemas.calls import NEEDS_USER_META, RETRY_AFTER_META, TOKENS_META
+from paws_schemas.calls import NEEDS_USER_META, PERMANENT_META, RETRY_AFTER_META, TOKENS_META
 from paws_schemas.errors import PawsError
 from tests.support.extension_calls import Caller
 
@@ -128,7 +128,7 @@ def test_the_root_of_the_disk_is_not_taken_as_a_workspace(tmp_path, monkeypatch)
         ("busy", "Too fast. Slow down.", {RETRY_AFTER_META: 3}),
         ("spent", "No quota.", {NEEDS_USER_META: True}),
         ("disk", "No space left on device: film.mp4.", {}),
-        ("extra", "paws-mcp[media]", {}),
+        ("extra", "paws-mcp[media]", {PERMANENT_META: True}),
         ("bug", "KeyError: 'colour'", {}),
     ],
 )

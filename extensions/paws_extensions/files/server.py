@@ -48,9 +48,10 @@ def list_files(path: str = ".", pattern: str = "*", include_folders: bool = Fals
 
 
 @server.tool(annotations=OVERWRITES)
-def copy(source: str, destination: str, overwrite: bool = False) -> FileRecord:
-    """Copy a file or folder. A destination that ends in `/` is the folder to put it in."""
-    return file_record(transfers.copy(places(), source, destination, overwrite))
+def copy(source: str, destination: str, overwrite: bool = False, keep_both: bool = False) -> FileRecord:
+    """Copy a file or folder. A destination that ends in `/` is the folder to put it in. With `keep_both`, a file
+    whose name is taken becomes name-2."""
+    return file_record(transfers.copy(places(), source, destination, overwrite, keep_both))
 
 
 @server.tool(annotations=hints(destructive=True))

@@ -5,6 +5,7 @@ import filecmp
 import os
 import shutil
 import threading
+from itertools import chain, count
 from pathlib import Path
 
 from paws_common.places import Places, replacing, sync_folder
@@ -14,9 +15,13 @@ from paws_schemas.errors import UsageError
 _taking_a_name = threading.Lock()
 
 
-def copy(places: Places, source: str, destination: str, overwrite: bool) -> Path:
+def copy(places: Places, source: str, destination: str, overwrite: bool, keep_both: bool = False) -> Path:
     origin = places.readable(source)
     target = _target(places, origin, Path(source).name, destination)
+    if keep_both and origin.is_file():
+        # An equal file counts as this copy, so that sending the call again makes no third.
+        names = chain([target], (target.with_stem(f"{target.stem}-{number}") for number in count(2)))
+        target = next(each for each in names if not each.exists() or filecmp.cmp(origin, each, shallow=False))
     inside = sorted(origin.rglob("*")) if origin.is_dir() else [origin]
     # Every pair is checked before the first is copied.
     pairs = [

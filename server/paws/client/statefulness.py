@@ -5,9 +5,7 @@ from collections.abc import Iterable
 
 from paws_schemas.config import ServerConfig
 
-_BROWSER = re.compile(
-    r"(browser|puppeteer|playwright|selenium|stagehand)_\w*navigate|navigate(_page|_to)?$|start_browser"
-)
+_BROWSER = re.compile(r"(browser|puppeteer|playwright|selenium|stagehand)_|navigate(_page|_to)?$|start_browser")
 _SHELL_OR_NOTEBOOK = re.compile(
     r"(^|_)(bash|shell|terminal|repl|tmux|kernel|notebook)(_|$)|(execute|run)_\w*cell|interact_with_process"
     r"|(start|create|open|new)_session|change_directory"

@@ -19,7 +19,7 @@ TURN_POLL_SECONDS = 0.1
 
 
 def is_stateful(setup: Setup, extension: str, tools: Iterable[str], by_plan: bool) -> bool:
-    entry = setup.config.mcp_servers.get(extension)
+    entry = setup.client.servers.get(extension)
     if not entry or is_bundled(extension, setup.config) or extension in setup.remote:
         return False
     return entry.stateful if entry.stateful is not None else by_plan or keeps_a_session(tools)

@@ -28,6 +28,7 @@ COMPARED_SIDE = 256
 MOST_PAGES_COMPARED = 200
 VIEWS_OF_ONE_FILE = 4
 JPEG_QUALITY = 70
+POSTER_FRAMES = 5
 MOST_VALUES_SEARCHED = 2000
 LONGEST_PATH = 4096
 DRAWING_SECONDS = 8  # for all of a reply's thumbnails; a slow one is there for the next reply
@@ -140,5 +141,8 @@ def _views(path: Path, count: int, side: int) -> list[tuple[str, bytes]]:
 @lru_cache(maxsize=32)
 def _remembered_views(path: Path, count: int, side: int, *_stamp: int) -> list[tuple[str, bytes]]:
     info = measure(path)
-    found = views(path, info, count=count, side=side) if is_visible(info) else []
-    return [(view.place, as_jpeg(view.picture, JPEG_QUALITY)) for view in found]
+    poster = count == 1 and info.kind == "video"
+    found = views(path, info, count=POSTER_FRAMES if poster else count, side=side) if is_visible(info) else []
+    drawn = [(view.place, as_jpeg(view.picture, JPEG_QUALITY)) for view in found]
+    # The middle of a film is often a fade between two scenes. The frame that packs worst has the most to see.
+    return [max(drawn, key=lambda each: len(each[1]))] if poster and drawn else drawn
