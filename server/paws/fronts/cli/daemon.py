@@ -17,16 +17,6 @@ USUAL_PORT = 7298
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help=f"{USUAL_PORT} if left out; 0 takes a free one.")]
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(daemon)
-    group = typer.Typer(
-        help="Keep the daemon running, through systemd, launchd or Task Scheduler.", no_args_is_help=True
-    )
-    for command in (install, remove):
-        group.command()(command)
-    app.add_typer(group, name="service")
-
-
 def daemon(port: Port = None, home: Annotated[Path | None, typer.Option(help="In place of PAWS_HOME.")] = None) -> None:
     """Follow the triggers, keep timers, and go on with unfinished runs. It listens on loopback, for webhooks."""
     if home:

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -37,22 +38,50 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for module in (
-    runs,
-    trying,
-    watching,
-    plans,
-    serving,
-    triggers,
-    daemon,
-    page,
-    setting_up,
-    secrets,
-    worker,
-    upkeep,
-    training,
-):
-    module.register(app)
+
+def _add(*commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command()(command)
+
+
+def _add_group(name: str, help: str, **commands: Callable[..., None]) -> None:
+    group = typer.Typer(help=help, no_args_is_help=True)
+    for command_name, command in commands.items():
+        group.command(command_name)(command)
+    app.add_typer(group, name=name)
+
+
+# In the order of `paws --help`.
+_add(runs.run, runs.approve, runs.resume, runs.cancel)
+app.command("try")(trying.try_tool)
+_add(watching.status, watching.log, watching.extensions)
+_add(plans.workflows, plans.check, plans.plan, plans.fmt)
+_add(serving.serve, serving.token, serving.save, daemon.daemon, page.ui)
+_add(setting_up.install, setting_up.grant, setting_up.doctor, secrets.login)
+_add(worker.worker, upkeep.prune, training.train, training.gguf)
+_add_group(
+    "trigger",
+    "Start saved workflows on a schedule, for files or by webhook.",
+    add=triggers.add,
+    list=triggers.list_all,
+    pause=triggers.pause,
+    resume=triggers.resume,
+    remove=triggers.remove,
+)
+_add_group(
+    "service",
+    "Keep the daemon running, through systemd, launchd or Task Scheduler.",
+    install=daemon.install,
+    remove=daemon.remove,
+)
+_add_group(
+    "secret",
+    "Keep secrets in the vault.",
+    set=secrets.set_secret,
+    list=secrets.list_secrets,
+    remove=secrets.remove_secret,
+)
+_add_group("dataset", "Make examples to train a planner on.", export=training.export, synthesize=training.synthesize)
 
 
 def _show_version(wanted: bool) -> None:

@@ -11,10 +11,6 @@ if TYPE_CHECKING:
     from paws.service.core import Service
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(ui)
-
-
 def ui(
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="The port on 127.0.0.1. Without it: 7297, or any that is free.")

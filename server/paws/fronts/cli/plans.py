@@ -29,11 +29,6 @@ PlanFile = Annotated[Path, typer.Argument(metavar="FILE", help="The plan.")]
 _EXIT_CODES = {"ready": 0, "invalid": INVALID}
 
 
-def register(app: typer.Typer) -> None:
-    for command in (workflows, check, plan, fmt):
-        app.command()(command)
-
-
 def workflows(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Show this one's inputs and file.")] = None,
 ) -> None:

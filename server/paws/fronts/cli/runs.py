@@ -12,11 +12,6 @@ if TYPE_CHECKING:
     from paws.service.core import Service
 
 
-def register(app: typer.Typer) -> None:
-    for command in (run, approve, resume, cancel):
-        app.command()(command)
-
-
 def run(
     file: Annotated[
         Path | None, typer.Argument(metavar="[FILE]", help="The plan, or a name from `paws workflows`.")

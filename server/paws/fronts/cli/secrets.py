@@ -12,15 +12,6 @@ from paws_schemas.errors import UsageError
 Name = Annotated[str, typer.Argument(metavar="NAME", help="As the configuration has it in ${NAME}.")]
 
 
-def register(app: typer.Typer) -> None:
-    secret = typer.Typer(help="Keep secrets in the vault.", no_args_is_help=True, rich_markup_mode=None)
-    secret.command("set")(set_secret)
-    secret.command("list")(list_secrets)
-    secret.command("remove")(remove_secret)
-    app.add_typer(secret, name="secret")
-    app.command()(login)
-
-
 def set_secret(name: Name) -> None:
     """Store a secret. Its value is read from standard input."""
     from getpass import getpass

@@ -23,11 +23,6 @@ class Transport(StrEnum):
     SSE = "sse"
 
 
-def register(app: typer.Typer) -> None:
-    for command in (serve, token, save):
-        app.command()(command)
-
-
 def serve(
     transport: Annotated[Transport, typer.Option(help="http and sse each serve both /mcp and /sse.")] = Transport.STDIO,
     host: Annotated[str | None, typer.Option(help=f"The address to listen on; {LOOPBACK} if left out.")] = None,

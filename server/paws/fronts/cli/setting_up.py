@@ -12,12 +12,6 @@ if TYPE_CHECKING:
     from paws.service.doctor import Checkup
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(install)
-    app.command()(grant)
-    app.command()(doctor)
-
-
 def install(
     host: Annotated[str, typer.Argument(metavar="HOST", help="claude-desktop, claude-code, cursor or vscode.")],
     import_servers: Annotated[

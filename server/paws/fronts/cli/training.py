@@ -3,22 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from paws.fronts.cli.shared import say, show, with_service
 from paws_schemas.errors import UsageError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-
-def register(app: typer.Typer) -> None:
-    dataset = typer.Typer(help="Make examples to train a planner on.", no_args_is_help=True)
-    dataset.command()(export)
-    dataset.command()(synthesize)
-    app.add_typer(dataset, name="dataset")
-    app.command()(train)
-    app.command()(gguf)
 
 
 def export(

@@ -22,13 +22,6 @@ class Overlap(StrEnum):
     ALLOW = "allow"
 
 
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="Start saved workflows on a schedule, for files or by webhook.", no_args_is_help=True)
-    for name, command in (("add", add), ("list", list_all), ("pause", pause), ("resume", resume), ("remove", remove)):
-        group.command(name)(command)
-    app.add_typer(group, name="trigger")
-
-
 def add(
     workflow: Annotated[str, typer.Argument(metavar="WORKFLOW", help="The name of a saved workflow.")],
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="A name for the trigger.")],

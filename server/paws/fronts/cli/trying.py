@@ -8,10 +8,6 @@ import typer
 from paws.fronts.cli.shared import AsJson, show, show_json, with_service
 
 
-def register(app: typer.Typer) -> None:
-    app.command("try")(try_tool)
-
-
 def try_tool(
     tool: Annotated[str, typer.Argument(metavar="TOOL", help="As a plan writes it: EXTENSION.TOOL.")],
     arguments: Annotated[

@@ -13,10 +13,6 @@ if TYPE_CHECKING:
     from paws.service.prune import Survey
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(prune)
-
-
 def prune(
     runs: Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Runs or plans that have ended.")] = None,
     older_than: Annotated[

@@ -10,11 +10,6 @@ if TYPE_CHECKING:
     from paws.service.core import Service
 
 
-def register(app: typer.Typer) -> None:
-    for command in (status, log, extensions):
-        app.command()(command)
-
-
 def status(
     run_id: Annotated[str | None, typer.Argument(metavar="[RUN]", help="Without it, the newest runs.")] = None,
     as_json: AsJson = False,

@@ -8,10 +8,6 @@ from paws.fronts.cli.shared import INTERRUPTED, say, with_service
 from paws_common.text import printable
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(worker)
-
-
 def worker(
     temporal: Annotated[bool, typer.Option("--temporal", help="Serve extensions to a fleet, until stopped.")] = False,
     extension: Annotated[
