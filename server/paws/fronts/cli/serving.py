@@ -1,8 +1,7 @@
 """The commands that serve MCP, and add to what is served."""
 
 import sys
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -15,23 +14,18 @@ if TYPE_CHECKING:
     from paws.service.core import Service
 
 LOOPBACK, USUAL_PORT = "127.0.0.1", 7296
-
-
-class Transport(StrEnum):
-    STDIO = "stdio"
-    HTTP = "http"
-    SSE = "sse"
+Transport = Literal["stdio", "http", "sse"]
 
 
 def serve(
-    transport: Annotated[Transport, typer.Option(help="http and sse each serve both /mcp and /sse.")] = Transport.STDIO,
+    transport: Annotated[Transport, typer.Option(help="http and sse each serve both /mcp and /sse.")] = "stdio",
     host: Annotated[str | None, typer.Option(help=f"The address to listen on; {LOOPBACK} if left out.")] = None,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help=f"{USUAL_PORT} if left out; 0 takes a free one.")
     ] = None,
 ) -> None:
     """Serve MCP, for Claude Desktop and other hosts."""
-    if transport != Transport.STDIO:
+    if transport != "stdio":
         with_service(lambda service: _serve_network(service, host or LOOPBACK, USUAL_PORT if port is None else port))
     elif host is not None or port is not None:
         raise typer.BadParameter("stdio has no address. Add --transport http.", param_hint="--host and --port")

@@ -1,9 +1,8 @@
 """The commands under `paws trigger`."""
 
 from collections.abc import Awaitable, Callable
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -13,13 +12,8 @@ if TYPE_CHECKING:
     from paws.service.core import Service
     from paws_schemas.triggers import TriggerInfo, TriggerReply
 
+Overlap = Literal["queue", "skip", "allow"]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The trigger's name.")]
-
-
-class Overlap(StrEnum):
-    QUEUE = "queue"
-    SKIP = "skip"
-    ALLOW = "allow"
 
 
 def add(
@@ -32,7 +26,7 @@ def add(
     pattern: Annotated[str | None, typer.Option(metavar="GLOB", help='For --watch, such as "*.pdf".')] = None,
     webhook: Annotated[bool, typer.Option("--webhook", help="Run for each POST to /hooks/NAME.")] = False,
     inputs: Inputs = None,
-    overlap: Annotated[Overlap, typer.Option(help="What to do while an earlier run has not ended.")] = Overlap.QUEUE,
+    overlap: Annotated[Overlap, typer.Option(help="What to do while an earlier run has not ended.")] = "queue",
     as_json: AsJson = False,
 ) -> None:
     """Add a trigger, with one of --cron, --every, --watch and --webhook."""
@@ -42,7 +36,7 @@ def add(
         from paws.service.triggers.manage import trigger_reply
 
         given = read_inputs(inputs)
-        request = TriggerRequest(workflow, name, cron, timezone, every, watch, pattern, webhook, given, overlap.value)
+        request = TriggerRequest(workflow, name, cron, timezone, every, watch, pattern, webhook, given, overlap)
         trigger = await add_trigger(service, request, Path.cwd())
         reply = await trigger_reply(service, name)
         reply.next = f"{reply.next} {await files_waiting(service, trigger.spec)}".strip()
