@@ -2,12 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 from paws.runtime.sources import listed
+from paws_aol.checker.check import tools_named
 from paws_aol.inputs import resource_default
-from paws_aol.plan import Approve, Call, ToolName, UseOther, WorkflowPlan, family, walk
+from paws_aol.plan import Approve, Call, WorkflowPlan, family, walk
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Reach:
         powers += [f"use {each.extension}" for each in top.grants]
         powers += [f"read the resource {each.name}" for each in top.inputs if each.resource]
         for plan in plans:
-            powers += [f"call {tool}" for tool in _tools_in(plan)]
+            powers += [f"call {tool}" for tool in tools_named(plan)]
             defaults = (resource_default(each) or [] for each in plan.inputs if each.resource)
             powers += [f"read {source}" for default in defaults for source in listed(default)]
         return cls(powers, len(asking), {each.unit: each.amount for each in top.limits})
@@ -48,11 +48,3 @@ class Reach:
             found.append("go on with fewer approvals")
         raised = [unit for unit, amount in agreed.limits.items() if self.limits.get(unit, float("inf")) > amount]
         return [*found, *(f"pass its earlier LIMIT of {unit}" for unit in raised)]
-
-
-def _tools_in(plan: WorkflowPlan) -> Iterator[ToolName]:
-    calls = [step.body for step in walk(plan.steps) if isinstance(step.body, Call)]
-    remedies = [*plan.remedies, *(remedy for call in calls for remedy in call.remedies)]
-    yield from (call.target for call in calls if isinstance(call.target, ToolName))
-    yield from (call.undo.tool for call in calls if call.undo)
-    yield from (remedy.action.tool for remedy in remedies if isinstance(remedy.action, UseOther))
