@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from paws_common.media.measures import MediaInfo
+from paws_common.media.pictures import flattened
 from paws_common.media.readers import Deadline, audio_stream, open_streams
-from paws_common.media.views import on_background, views
+from paws_common.media.views import views
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -77,7 +78,7 @@ def _flat_colour(picture: Image) -> str | None:
     needed = min(VISIBLE_PIXELS, math.ceil(picture.width * picture.height / 20))
     # A drawing in one colour on nothing shows against only one of the two.
     for background in ("black", "white") if picture.mode == "RGBA" else ("white",):
-        counts = on_background(picture, background).filter(ImageFilter.BoxBlur(1)).histogram()
+        counts = flattened(picture, background).filter(ImageFilter.BoxBlur(1)).histogram()
         usual = ImageStat.Stat(counts).median
         for band, middle in enumerate(usual):
             levels = enumerate(counts[band * 256 : (band + 1) * 256])

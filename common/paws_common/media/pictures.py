@@ -47,6 +47,14 @@ def as_seen(picture: Image) -> Image:
     return seen
 
 
+def flattened(picture: Image, background: str = "white") -> Image:
+    if picture.mode == "RGB":
+        return picture
+    from PIL import Image
+
+    return Image.alpha_composite(Image.new("RGBA", picture.size, background), picture).convert("RGB")
+
+
 def _in_srgb(picture: Image, profile: bytes | None) -> Image:
     from PIL import ImageCms
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from paws_common.media.formats import BrokenMedia
 from paws_common.media.measures import MediaInfo
-from paws_common.media.pictures import as_seen
+from paws_common.media.pictures import as_seen, flattened
 from paws_common.media.readers import Deadline, open_pdf, open_picture, open_streams, video_stream
 from paws_common.media.signals import from_signal
 
@@ -50,18 +50,10 @@ def views(path: Path, info: MediaInfo, *, count: int, side: int, at: float | Non
     return found
 
 
-def on_background(picture: Image, colour: str) -> Image:
-    if picture.mode == "RGB":
-        return picture
-    from PIL import Image
-
-    return Image.alpha_composite(Image.new("RGBA", picture.size, colour), picture).convert("RGB")
-
-
 def as_jpeg(picture: Image, quality: int = 85) -> bytes:
-    shown = on_background(picture, "white")
+    shown = flattened(picture)
     if picture.mode == "RGBA" and shown.convert("L").histogram()[:240] == [0] * 240:
-        shown = on_background(picture, "dimgray")  # A white drawing would vanish.
+        shown = flattened(picture, "dimgray")  # A white drawing would vanish.
     buffer = io.BytesIO()
     shown.save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()

@@ -7,11 +7,12 @@ from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from paws_common.media.pictures import flattened
 from paws_extensions.book.design import INCH
 from paws_extensions.book.layout import Rect
 from paws_extensions.book.manuscript import Picture
 from paws_extensions.kit.studio.framing import Size, crops_safely, filling
-from paws_extensions.kit.studio.pictures import flattened, upright_picture
+from paws_extensions.kit.studio.pictures import upright_picture
 
 if TYPE_CHECKING:
     from PIL.Image import Image

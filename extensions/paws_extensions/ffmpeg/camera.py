@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Literal
 
 from anyio import to_thread
 
+from paws_common.media.pictures import flattened
 from paws_extensions.ffmpeg.reframing import BACKDROP_BLUR, BACKDROP_LIGHT, Fill, backdrop_size
 from paws_extensions.kit.studio.framing import Focus, crop_box, crops_safely, filling
-from paws_extensions.kit.studio.pictures import flattened, upright_picture
+from paws_extensions.kit.studio.pictures import upright_picture
 
 if TYPE_CHECKING:
     from PIL.Image import Image

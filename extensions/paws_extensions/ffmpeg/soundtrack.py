@@ -5,12 +5,13 @@ from pathlib import Path
 
 from anyio import to_thread
 
+from paws_common.media.pictures import flattened
 from paws_extensions.ffmpeg.edits import SOUND_CODECS
 from paws_extensions.ffmpeg.loudness import levelling
 from paws_extensions.ffmpeg.program import BYTES_A_SAMPLE, RAW_SOUND, SAMPLE_RATE, STEREO, Job
 from paws_extensions.ffmpeg.sources import Source
 from paws_extensions.kit.studio.lettering import printable
-from paws_extensions.kit.studio.pictures import flattened, upright_picture
+from paws_extensions.kit.studio.pictures import upright_picture
 from paws_schemas.errors import UsageError
 
 COVER_SIDE = 1400

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from paws_common.media.pictures import flattened
 from paws_extensions.kit.studio.framing import Focus, filling
-from paws_extensions.kit.studio.pictures import check_size, flattened
+from paws_extensions.kit.studio.pictures import check_size
 from paws_schemas.errors import UsageError
 
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ from pathlib import Path, PurePath
 
 from paws_common.media.formats import KIND_OF, Kind, MediaError, sniff
 from paws_common.media.measures import MediaInfo, measure, stored_duration
+from paws_common.media.pictures import flattened
 from paws_common.media.readers import open_picture
 from paws_common.places import FileRecord, Places, file_record
 from paws_extensions.kit.serving import ServiceError
-from paws_extensions.kit.studio.pictures import encoded, flattened, upright_picture
+from paws_extensions.kit.studio.pictures import encoded, upright_picture
 from paws_schemas.errors import UsageError
 
 _SENDABLE_PICTURES = {"png": "image/png", "jpg": "image/jpeg", "webp": "image/webp"}

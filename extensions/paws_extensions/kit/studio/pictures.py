@@ -47,14 +47,6 @@ def upright_picture(source: Path | BinaryIO, name: str = "") -> Image:
         ) from error
 
 
-def flattened(picture: Image, background: str = "white") -> Image:
-    from PIL import Image
-
-    if picture.mode == "RGB":
-        return picture
-    return Image.alpha_composite(Image.new("RGBA", picture.size, background), picture).convert("RGB")
-
-
 def encoded(picture: Image, format: str) -> bytes:
     file = io.BytesIO()
     picture.save(file, format, quality=92, compress_level=1)
