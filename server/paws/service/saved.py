@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 from paws.config.home import Home
 from paws.planner.shipped import description_of, shipped_plans
 from paws.version import VERSION
+from paws_common.field_names import free_name
 from paws_schemas.errors import PawsError
 
 if TYPE_CHECKING:
@@ -60,12 +61,7 @@ def find_saved(home: Home, taken: Collection[str] = ()) -> dict[str, Path]:
     found: dict[str, Path] = {}
     files = [(NOT_IN_A_NAME.sub("_", file.stem)[:LONGEST_NAME], file) for file in _plan_files(home)]
     for name, file in sorted(files, key=lambda each: (each[0] != each[1].stem or each[0] in taken, each)):
-        wanted = free = CLASH_PREFIX + name if name in taken else name
-        number = 1
-        while free in found:
-            number += 1
-            free = f"{wanted}_{number}"
-        found[free] = file
+        found[free_name(CLASH_PREFIX + name if name in taken else name, found)] = file
     return found | {file.stem: file for file in shipped_plans() if file.stem not in found}
 
 

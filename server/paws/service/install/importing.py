@@ -13,6 +13,7 @@ from paws.config.configuration import OTHER_KEYS, load_config
 from paws.config.home import Home
 from paws.security.provider import names_in
 from paws.service.install.settings_file import SettingsFile
+from paws_common.field_names import free_name
 from paws_schemas.config import ServerConfig
 from paws_schemas.errors import ConfigError
 
@@ -27,7 +28,7 @@ def import_servers(servers: dict[str, Any], config: SettingsFile) -> Iterator[st
     for given, entry in servers.items():
         if _is_paws(given, entry):
             continue
-        name = _free_name(given, taken)
+        name = _extension_name(given, taken)
         taken.add(name)
         if name in config.servers:
             yield f"Left {given} out: PAWS already has an extension `{name}`."
@@ -51,15 +52,10 @@ def _is_paws(name: str, entry: Any) -> bool:
     return name.lower() == "paws" or bool(_STARTS_PAWS.search(" ".join(map(str, [parts.get("command"), *arguments]))))
 
 
-def _free_name(given: str, taken: set[str]) -> str:
+def _extension_name(given: str, taken: set[str]) -> str:
     """One that a plan can write, and that does not displace a bundled extension."""
     base = re.sub(r"[^\w-]+", "_", given).strip("_-") or "server"
-    base = name = base if base[0].isalpha() else f"server_{base}"
-    number = 1
-    while name in taken or name in BUNDLED:
-        number += 1
-        name = f"{base}_{number}"
-    return name
+    return free_name(base if base[0].isalpha() else f"server_{base}", {*taken, *BUNDLED})
 
 
 def _converted(entry: Any) -> dict[str, Any]:
