@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -83,18 +83,19 @@ class Query:
             if suffix == ".parquet":
                 made = str(own_folder / "result.parquet")
                 self._bound(lambda text, values: self._database.sql(text, params=values)).to_parquet(made)
-                count: int = self._database.read_parquet(made).shape[0]
+                written: int = self._database.read_parquet(made).shape[0]
                 shutil.copyfile(made, scratch)
-                return count
+                return written
             names, rows = self._rows()
-            counted = _Counted(rows)
+            numbers = count()
+            counted = (row for row, _ in zip(rows, numbers, strict=False))
             if suffix == ".xlsx":
                 write_excel(scratch, {"Sheet1": chain([names], counted)})
             elif suffix in (".csv", ".tsv"):
                 write_csv(scratch, chain([names], counted), "," if suffix == ".csv" else "\t")
             else:
                 _write_json(scratch, (dict(zip(names, row, strict=True)) for row in counted), suffix == ".jsonl")
-            return counted.count
+            return next(numbers)
 
     @contextmanager
     def _prepared(self) -> Iterator[Path]:
@@ -179,16 +180,6 @@ class Query:
         else:
             hint = "Correct the query, or the table that it names."
         return UsageError("query_invalid", f"The query failed: {truncate(said, 1000)}", f"\n{hint}")
-
-
-class _Counted:
-    def __init__(self, rows: Iterator[list[Any]]) -> None:
-        self._rows, self.count = rows, 0
-
-    def __iter__(self) -> Iterator[list[Any]]:
-        for row in self._rows:
-            self.count += 1
-            yield row
 
 
 def _write_json(target: Path, records: Iterator[dict[str, Any]], as_lines: bool) -> None:
