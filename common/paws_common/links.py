@@ -1,5 +1,6 @@
 """Web addresses, as the engine and the `http` extension both read, match and fetch them."""
 
+import ipaddress
 import mimetypes
 import os
 import re
@@ -76,3 +77,15 @@ def file_name_for(url: "httpx2.URL", response: "httpx2.Response") -> str:
 def _pattern(entry: str) -> str:
     entry = entry.strip().lower()
     return (urlsplit(entry).netloc if "://" in entry and "[" not in entry else entry).rstrip("/.")
+
+
+def is_loopback(host: str) -> bool:
+    address = as_address(host)
+    return address.is_loopback if address else host.lower() == "localhost"
+
+
+def as_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host.strip("[]"))
+    except ValueError:
+        return None

@@ -1,12 +1,11 @@
 """Where a redirect may lead, and which credentials a host is sent. Both come from the configuration."""
 
-import ipaddress
 import json
 import os
 
 import httpx2
 
-from paws_common.links import is_listed
+from paws_common.links import is_listed, is_loopback
 from paws_common.places import config_file
 from paws_extensions.kit.serving import ServiceError
 from paws_schemas.calls import HOSTS_ENV, LINKS_ENV
@@ -32,7 +31,7 @@ def credentials_for(url: httpx2.URL) -> dict[str, str]:
     hosts: dict[str, dict[str, str]] = json.loads(os.environ.get(HOSTS_ENV) or "{}")
     for entry, headers in hosts.items():
         if is_listed(url, [entry]):
-            if url.scheme == "http" and not (entry.lower().startswith("http://") or _is_loopback(url.host)):
+            if url.scheme == "http" and not (entry.lower().startswith("http://") or is_loopback(url.host)):
                 message = f"The credentials of {url.host} are not sent without encryption."
                 hint = f'Use https://, or name the host as "http://{entry}" under hosts in {config_file()}.'
                 raise ServiceError("credentials_unencrypted", message, hint, needs_user=True)
@@ -51,10 +50,3 @@ def check_redirect(first: httpx2.URL, target: httpx2.URL) -> None:
             f'Nothing was sent there. Add "{place}" to links in {config_file()}, or use that address as the url.',
             needs_user=True,
         )
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

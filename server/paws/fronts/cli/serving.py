@@ -42,11 +42,11 @@ async def _serve_network(service: "Service", host: str, port: int) -> None:
     from contextlib import suppress
 
     from paws.fronts.mcp.network import serving
-    from paws.fronts.web.guard import is_loopback
     from paws.fronts.web.listening import listen
     from paws.service.credentials import bearer_token
     from paws.service.page_access import page_address
     from paws.service.triggers.daemon import looking_after
+    from paws_common.links import is_loopback
 
     # SIGTERM and Ctrl-C are how a server is meant to end.
     with listen(host, port) as listener, suppress(asyncio.CancelledError):

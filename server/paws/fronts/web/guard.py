@@ -1,6 +1,5 @@
 """Refusing requests that another site makes through the user's browser."""
 
-import ipaddress
 import os
 import socket
 from collections.abc import Iterable
@@ -10,12 +9,9 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from paws_common.links import as_address, is_loopback
+
 ALLOWED_HOSTS_VARIABLE = "PAWS_ALLOWED_HOSTS"
-
-
-def is_loopback(host: str) -> bool:
-    address = _as_address(host)
-    return address.is_loopback if address else host.lower() == "localhost"
 
 
 class Guard:
@@ -54,7 +50,7 @@ class Guard:
     def _knows(self, name: str) -> bool:
         if name in self._listed or name in self._own or is_loopback(name):
             return True
-        return not self._local and _as_address(name) is not None
+        return not self._local and as_address(name) is not None
 
 
 def _name_in(place: str) -> str:
@@ -63,10 +59,3 @@ def _name_in(place: str) -> str:
         return "" if "@" in place else urlsplit(f"//{place}").hostname or ""
     except ValueError:
         return ""
-
-
-def _as_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host.strip("[]"))
-    except ValueError:
-        return None
