@@ -174,14 +174,19 @@ def write_atomically(target: Path, content: bytes) -> None:
 
 
 def sync_folder(folder: Path) -> None:
+    # Some network drives refuse this, and the file itself is already safe.
+    with suppress(OSError):
+        sync_by_reading(folder)
+
+
+def sync_by_reading(path: Path) -> None:
+    # Windows syncs neither a folder nor a file that is open only for reading.
     if sys.platform != "win32":
-        # Some network drives refuse this, and the file itself is already safe.
-        with suppress(OSError):
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _sync(file: Path) -> None:

@@ -5,11 +5,10 @@ import os
 import secrets
 import shutil
 import stat
-import sys
 from functools import partial
 from pathlib import Path
 
-from paws_common.places import sync_folder
+from paws_common.places import sync_by_reading, sync_folder
 from paws_schemas.calls import ENGINE_FOLDER
 from paws_schemas.payloads import FileEntry
 
@@ -33,7 +32,7 @@ def write_file(path: Path, content: bytes, *, durable: bool = True, private: boo
 
 def copy_durably(source: str, target: str) -> None:
     if os.path.isfile(source):
-        _sync(Path(shutil.copy2(source, target)))
+        sync_by_reading(Path(shutil.copy2(source, target)))
 
 
 def engine_folder(workspace: Path) -> Path:
@@ -58,17 +57,7 @@ def digest(workspace: Path, relative: str, known: FileEntry | None = None) -> Fi
             return gone
         with path.open("rb") as file:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        _sync(path)
+        sync_by_reading(path)
     except (OSError, ValueError):
         return gone
     return FileEntry(path=relative, size=found.st_size, sha256=sha256, modified=found.st_mtime_ns)
-
-
-def _sync(path: Path) -> None:
-    # Windows syncs neither a folder nor a file that is open only for reading.
-    if sys.platform != "win32":
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
