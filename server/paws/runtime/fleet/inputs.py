@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from paws.runtime.fleet.messages import Tree
-from paws.runtime.fleet.paths import ROOT, hash_file, map_texts, portable, walk
+from paws.runtime.fleet.paths import ROOT, hash_file, portable, walk
 from paws.security.path_arguments import LONGEST_PATH, path_arguments
 from paws_common.places import Places
+from paws_common.text import map_texts
 from paws_schemas.errors import UsageError
 
 BORROWED_FOLDER = "_borrowed"

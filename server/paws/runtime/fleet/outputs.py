@@ -14,10 +14,11 @@ from pathlib import Path
 
 from paws.runtime.fleet.blob_store import BlobStore
 from paws.runtime.fleet.messages import CallReply, CallRequest
-from paws.runtime.fleet.paths import ROOT, hash_file, inside, localized, map_texts, renamed
+from paws.runtime.fleet.paths import ROOT, hash_file, inside, localized, renamed
 from paws.runtime.fleet.transfers import for_each
 from paws.state.workspace import engine_folder
 from paws_common.places import Places, replacing, sync_folder
+from paws_common.text import map_texts
 from paws_schemas.calls import ExecutionResult
 
 

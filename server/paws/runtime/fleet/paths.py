@@ -3,24 +3,15 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from paws_common.places import Places
+from paws_common.text import map_texts
 from paws_schemas.errors import UsageError
 
 ROOT, ROOT_URI = "<paws:workspace>", "<paws:workspace-uri>"
-
-
-def map_texts(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, str):
-        return change(value)
-    if isinstance(value, list):
-        return [map_texts(item, change) for item in value]
-    if isinstance(value, dict):
-        return {map_texts(key, change): map_texts(item, change) for key, item in value.items()}
-    return value
 
 
 def portable(value: Any, workspace: Path) -> Any:
