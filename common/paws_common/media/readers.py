@@ -11,7 +11,7 @@ import time
 import warnings
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -124,11 +124,8 @@ def open_pdf(path: Path) -> Iterator[Any]:
     with decoding(path), _PDFIUM:
         import pypdfium2
 
-        document = pypdfium2.PdfDocument(path)
-        try:
+        with closing(pypdfium2.PdfDocument(path)) as document:
             yield document
-        finally:
-            document.close()
 
 
 def video_stream(container: InputContainer) -> VideoStream | None:
