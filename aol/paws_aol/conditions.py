@@ -48,10 +48,6 @@ class Verdict:
 class Unsure(Exception):
     """The judge is unsure or absent, so the user must decide."""
 
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
-
 
 def decide(condition: ex.Condition, env: Environment) -> Verdict:
     """Raises EvaluationError where a value cannot be worked out or compared, and Unsure."""

@@ -33,7 +33,6 @@ def workflows(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Show this one's inputs and file.")] = None,
 ) -> None:
     """List the saved and ready-made workflows, which `paws run NAME` runs."""
-    from paws.service import Home
     from paws.service.saved import describe_saved, find_saved
     from paws_schemas.nearest import nearest
 

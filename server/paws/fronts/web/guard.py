@@ -2,7 +2,6 @@
 
 import os
 import socket
-from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -22,9 +21,9 @@ class Guard:
     containers and tunnels change them.
     """
 
-    def __init__(self, app: ASGIApp, host: str = "127.0.0.1", allowed: Iterable[str] = ()) -> None:
+    def __init__(self, app: ASGIApp, host: str = "127.0.0.1") -> None:
         self._app, self._local = app, is_loopback(host)
-        listed = [*allowed, *os.environ.get(ALLOWED_HOSTS_VARIABLE, "").split(",")]
+        listed = os.environ.get(ALLOWED_HOSTS_VARIABLE, "").split(",")
         self._listed = {name for each in listed if (name := _name_in(each.strip().rpartition("//")[2]))}
         machine = socket.gethostname().lower()
         self._own = set() if self._local else {host.lower(), machine, f"{machine.partition('.')[0]}.local"}
