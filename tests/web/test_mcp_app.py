@@ -10,7 +10,7 @@ from playwright.async_api import expect
 from paws.config.home import Home
 from paws.fronts.mcp.context import ServerContext
 from paws.fronts.mcp.server import build_server
-from paws.fronts.web.mcp_app import run_view_html
+from paws.fronts.web.assets import self_contained
 from tests.support.engine import plan
 from tests.support.fixture_server import png
 from tests.web.driving import ends, press
@@ -30,7 +30,7 @@ async def embed(engine, tab):
             await tab.expose_function("callTool", call_tool)
             await tab.set_content(Path(__file__).with_name("app_host.html").read_text(encoding="utf-8"))
             result = await call_tool({"name": "run_workflow", "arguments": {"aol": aol}})
-            await tab.evaluate("given => show(...given)", [run_view_html(), result])
+            await tab.evaluate("given => show(...given)", [self_contained("embedded.html"), result])
             return tab.frame_locator("iframe")
 
         yield show
