@@ -10,7 +10,7 @@ from paws_common.time_formats import parse_time
 
 Kind = Literal["number", "text", "list", "record", "date", "boolean"]
 
-KIND_NAMES: dict[Kind, str] = {
+KIND_NAMES: dict[str, str] = {
     "number": "a number",
     "text": "text",
     "list": "a list",

@@ -10,19 +10,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from paws_aol.kinds import KIND_NAMES
+
 Kind = Literal["anything", "nothing", "boolean", "number", "text", "list", "record"]
 
 MOST_FORMS = 24
 DEEPEST_COMPARISON = 3
-KIND_WORDS: Mapping[Kind, str] = {
-    "anything": "anything",
-    "nothing": "nothing",
-    "boolean": "true or false",
-    "number": "a number",
-    "text": "text",
-    "list": "a list",
-    "record": "a record",
-}
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -148,4 +141,4 @@ def _describe_form(form: Form) -> str:
     plural = {"number": "numbers", "text": "texts", "list": "lists", "record": "records"}
     if len(kinds) == 1 and (kind := kinds.pop()) in plural:
         return f"a list of {plural[kind]}"
-    return "a file" if form is FILE[0] else KIND_WORDS[form.kind]
+    return "a file" if form is FILE[0] else KIND_NAMES.get(form.kind, form.kind)

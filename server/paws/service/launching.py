@@ -16,6 +16,7 @@ from paws.service.starting import Request, current_plan, read_plan_source, store
 from paws.service.triggers.firing import read_workflow, workflow_file
 from paws_aol.evaluate import EvaluationError, constant
 from paws_aol.expressions import Number
+from paws_aol.kinds import kind_named_for
 from paws_aol.plan import Input, WorkflowPlan
 from paws_aol.units import SIZE_UNITS, TIME_UNITS, unit_of
 from paws_aol.unparse import show_value
@@ -24,7 +25,6 @@ from paws_schemas.errors import UsageError
 from paws_schemas.events import Payload
 
 LONGEST_DEFAULT = 200
-_KINDS = {bool: "boolean", int: "number", float: "number", str: "text", list: "list", dict: "record"}
 _BASE_UNITS = {**dict.fromkeys(TIME_UNITS, "seconds"), **dict.fromkeys(SIZE_UNITS, "bytes")}
 
 
@@ -90,7 +90,7 @@ def _field(declared: Input, given: Any, comment: str) -> Payload:
             notes.append(f"In {unit}. The plan has {written}.")
     return {
         "name": declared.name,
-        "kind": "resource" if declared.resource else declared.kind or _KINDS.get(type(default)),
+        "kind": "resource" if declared.resource else declared.kind or kind_named_for(default),
         "default": default,
         "required": declared.default is None,
         "value": default if given is None else given,
