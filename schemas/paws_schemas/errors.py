@@ -1,14 +1,18 @@
 """Errors that a user is meant to read. The type says whose fault it is; the code is stable."""
 
+from dataclasses import dataclass
 
+
+@dataclass(eq=False, repr=False)
 class PawsError(Exception):
     """Names the thing and the cause in `message`, and the way out in `hint`."""
 
-    def __init__(self, code: str, message: str, hint: str = "") -> None:
-        super().__init__(f"{message} {hint}".strip())
-        self.code = code
-        self.message = message
-        self.hint = hint
+    code: str
+    message: str
+    hint: str = ""
+
+    def __post_init__(self) -> None:
+        super().__init__(f"{self.message} {self.hint}".strip())
 
 
 class UsageError(PawsError):

@@ -26,25 +26,14 @@ class Prompt:
     temperature: float | None
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ModelError(PawsError):
     """`needs_user`: no retry and no other prompt can help. `passing`: the same request may succeed later."""
 
-    def __init__(
-        self,
-        code: str,
-        message: str,
-        hint: str = "",
-        *,
-        retry_after: float | None = None,
-        needs_user: bool = False,
-        passing: bool = False,
-        tokens: int = 0,
-    ) -> None:
-        super().__init__(code, message, hint)
-        self.retry_after = retry_after
-        self.needs_user = needs_user
-        self.passing = passing
-        self.tokens = tokens
+    retry_after: float | None = None
+    needs_user: bool = False
+    passing: bool = False
+    tokens: int = 0
 
 
 def split_name(model: str) -> tuple[str, str]:

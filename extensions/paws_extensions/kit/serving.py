@@ -67,26 +67,15 @@ PAID = hints(open_world=True)
 """Each call to an outside service is charged for."""
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ServiceError(PawsError):
     """A service refused. `retry_after` is how many seconds it asked for; `needs_user`, that no retry can help;
     `in_doubt`, that it may have acted all the same; `permanent`, that the same call would fail again."""
 
-    def __init__(
-        self,
-        code: str,
-        message: str,
-        hint: str = "",
-        *,
-        retry_after: float | None = None,
-        needs_user: bool = False,
-        in_doubt: bool = False,
-        permanent: bool = False,
-    ) -> None:
-        super().__init__(code, message, hint)
-        self.retry_after = retry_after
-        self.needs_user = needs_user
-        self.in_doubt = in_doubt
-        self.permanent = permanent
+    retry_after: float | None = None
+    needs_user: bool = False
+    in_doubt: bool = False
+    permanent: bool = False
 
 
 @dataclass
