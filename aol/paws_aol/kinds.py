@@ -5,6 +5,7 @@ from typing import Any, Literal, assert_never
 
 from paws_aol.units import read_number, unit_of
 from paws_aol.values import is_number
+from paws_common.json_text import loads_or
 from paws_common.nesting import DEEPEST, is_too_deep
 from paws_common.time_formats import parse_time
 
@@ -41,7 +42,7 @@ def convert(value: Any, kind: Kind) -> Any:
         case "list" | "record":
             example = '["a", "b"]' if kind == "list" else '{"name": "value"}'
             hint = f"Give it as JSON, like {example}."
-            value = _from_json(text) if text else value
+            value = loads_or(text, None) if text else value
         case "date":
             if text:
                 return parse_time(text)
@@ -62,10 +63,3 @@ def is_finite(value: Any) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
-
-
-def _from_json(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None

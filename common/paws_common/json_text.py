@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 from paws_common.nesting import DEEPEST, is_too_deep
 from paws_schemas.errors import UsageError
@@ -40,6 +41,19 @@ def parse(text: str, source: str) -> Any:
     if not values:
         raise UsageError("json_invalid", f"{source} is empty.", "Give a JSON value.")
     return values[0] if len(values) == 1 else values
+
+
+def loads_or(text: str | bytes, otherwise: Any, parse_constant: Callable[[str], Any] | None = None) -> Any:
+    """For text that may or may not be JSON."""
+    try:
+        return json.loads(text, parse_constant=parse_constant)
+    except (ValueError, RecursionError):
+        return otherwise
+
+
+def refuse_constant(name: str) -> NoReturn:
+    """As `parse_constant`, since Python would read NaN and Infinity."""
+    raise ValueError(f"{name} is not a JSON number")
 
 
 def _after_space(text: str, position: int) -> int:

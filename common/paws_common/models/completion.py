@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import anyio
 
+from paws_common.json_text import refuse_constant
 from paws_common.models.messages import LONGEST_WAIT_SECONDS, Completion, Prompt, split_name
 from paws_common.models.messages import ModelError as ModelError
 from paws_schemas.config import ModelConfig, ModelRole, Models
@@ -91,13 +92,9 @@ def read_json(text: str) -> Any:
     """The JSON in a model's answer, fenced or not. Raises ValueError."""
     fenced = re.search(r"^```[a-zA-Z]*\s*\n(.*?)^```", text, re.S | re.M)
     try:
-        return json.loads(fenced[1] if fenced else text, parse_constant=_refuse_constant)
+        return json.loads(fenced[1] if fenced else text, parse_constant=refuse_constant)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
-
-
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a JSON number")
 
 
 def _from_usual_keys(lookup: Lookup) -> ModelConfig | None:

@@ -9,6 +9,7 @@ from paws.planner.answers import LOGIC
 from paws.planner.quoting import as_data
 from paws.planner.ranking import Tool, usable_tools
 from paws.planner.tool_list import full_entry
+from paws_common.json_text import loads_or
 from paws_common.text import truncate
 from paws_schemas.catalog import Catalog
 from paws_schemas.errors import PawsError, UsageError
@@ -62,9 +63,6 @@ class Looks:
 
 
 def _arguments(written: str) -> dict[str, Any]:
-    try:
-        if isinstance(arguments := json.loads(written or "{}"), dict):
-            return arguments
-    except (ValueError, RecursionError):
-        pass
+    if isinstance(arguments := loads_or(written or "{}", None), dict):
+        return arguments
     raise UsageError("bad_argument", "The arguments must be one JSON object, on the same line.")

@@ -16,6 +16,7 @@ from paws.service.core import COMMAND_LINE, Service
 from paws.service.starting import read_plan_source
 from paws.service.status import follow, needs_no_process, with_all_effects
 from paws_aol.source import decode
+from paws_common.json_text import refuse_constant
 from paws_common.nesting import too_deep
 from paws_common.text import printable
 from paws_schemas.errors import PawsError
@@ -46,11 +47,9 @@ async def follow_run(service: Service, run_id: str, as_json: bool) -> int:
 
 
 def read_value(text: str) -> Any:
-    def refuse(constant: str) -> None:
-        raise ValueError(constant)
 
     try:
-        return json.loads(text, parse_constant=refuse)
+        return json.loads(text, parse_constant=refuse_constant)
     except ValueError:
         return text
     except RecursionError:

@@ -6,6 +6,7 @@ from typing import Any
 
 from mcp_types import Tool
 
+from paws_common.json_text import loads_or
 from paws_schemas.errors import UsageError
 from paws_schemas.nearest import nearest
 
@@ -55,10 +56,7 @@ def _is_blank(value: Any) -> bool:
 
 def _unpacked(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        try:
-            return json.loads(value, parse_constant=str)
-        except (ValueError, RecursionError):
-            pass
+        return loads_or(value, value, parse_constant=str)
     return value
 
 

@@ -1,6 +1,5 @@
 """A JSON file of somebody's settings: changed in one place, with a backup, or not at all."""
 
-import json
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from paws.config.json_source import SourceFault, read_source
 from paws.service.install.json_edit import with_value
 from paws.state.workspace import write_file
+from paws_common.json_text import loads_or
 from paws_common.places import write_atomically
 from paws_common.text import decode_unicode
 from paws_schemas.errors import ConfigError
@@ -30,7 +30,7 @@ class SettingsFile:
 
     @property
     def is_plain_json(self) -> bool:
-        return _as_plain_json(self._text) is not None
+        return loads_or(self._text, None) is not None
 
     def set_server(self, name: str, entry: dict[str, Any]) -> None:
         if self.servers.get(name) != entry:
@@ -85,17 +85,10 @@ class SettingsFile:
             value = read_source(content).value
         except SourceFault as fault:
             # That reader also refuses what is legal and suspect, which a host's own history may well hold.
-            if (value := _as_plain_json(content)) is None:
+            if (value := loads_or(content, None)) is None:
                 message = f"{self.path}, line {fault.line}: {fault.cause}"
                 raise ConfigError("settings_invalid", message, f"{fault.hint} {_UNTOUCHED}") from None
         if not isinstance(value, dict) or not isinstance(value.get(self._section) or {}, dict):
             message = f"{self.path} should be a record in {{ }}, and its `{self._section}` another."
             raise ConfigError("settings_invalid", message, _UNTOUCHED)
         return value
-
-
-def _as_plain_json(content: str | bytes) -> Any:
-    try:
-        return json.loads(content)
-    except (ValueError, RecursionError):
-        return None
