@@ -21,7 +21,7 @@ from paws.service.truncation import wire_safe
 from paws_common.nesting import overflows_parser, too_deep
 from paws_schemas.diagnostics import PlanError
 from paws_schemas.errors import PawsError, UsageError
-from paws_schemas.replies import Decision, RunState
+from paws_schemas.replies import Decision, Reply, RunState
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -119,14 +119,6 @@ async def _planner(service: Service) -> Any:
     return {"configured": await watching.has_planner(service)}
 
 
-async def _status(service: Service, run_id: str) -> Any:
-    return (await status.get_status(service, run_id)).as_json()
-
-
-async def _effects(service: Service, run_id: str) -> Any:
-    return [each.as_json() for each in await status.list_effects(service, run_id)]
-
-
 async def _news(service: Service, request: Request, run_id: str) -> Any:
     return await watching.news_of(service, run_id, _read(_Watching, dict(request.query_params)).after)
 
@@ -148,12 +140,12 @@ async def _answer(service: Service, request: Request, run_id: str) -> Any:
     return {}
 
 
-async def _cancel(service: Service, request: Request, run_id: str) -> Any:
+async def _cancel(service: Service, run_id: str) -> Any:
     await cancel.cancel_workflow(service, run_id, PAGE, seconds=0)
     return {}
 
 
-async def _resume(service: Service, request: Request, run_id: str) -> Any:
+async def _resume(service: Service, run_id: str) -> Any:
     await service.revive(await service.store.find(run_id))
     return {}
 
@@ -171,18 +163,6 @@ async def _start(service: Service, request: Request, name: str) -> Any:
 async def _start_again(service: Service, request: Request, run_id: str) -> Any:
     wanted = starting.Request(**dict(_read(_Starting, await request.body())))
     return {"run_id": await launching.start_again(service, run_id, wanted)}
-
-
-async def _triggers(service: Service) -> Any:
-    return (await manage.list_triggers(service)).as_json()
-
-
-async def _pause_trigger(service: Service, request: Request, name: str) -> Any:
-    return (await manage.pause_trigger(service, name)).as_json()
-
-
-async def _resume_trigger(service: Service, request: Request, name: str) -> Any:
-    return (await manage.resume_trigger(service, name)).as_json()
 
 
 async def _upload(service: Service, request: Request) -> Any:
@@ -211,6 +191,12 @@ def _read(model: type[M], given: bytes | dict[str, Any]) -> M:
         raise UsageError("bad_request", f"{where}: {fault['msg']}.") from error
 
 
+def _plain(answer: Any) -> Any:
+    if isinstance(answer, list):
+        return [*map(_plain, answer)]
+    return answer.as_json() if isinstance(answer, Reply) else answer
+
+
 def _json(value: Any, code: int = 200) -> Response:
     try:
         text = json.dumps(value, allow_nan=False)
@@ -223,14 +209,14 @@ def _api(path: str, answer: Callable[..., Awaitable[Any]], method: str = "GET") 
     """`answer` is given the service, the request, and the parts of the path by name."""
 
     async def endpoint(request: Request) -> Response:
-        return _json(await answer(request.scope["paws.service"], request, **request.path_params))
+        return _json(_plain(await answer(request.scope["paws.service"], request, **request.path_params)))
 
     return Route(f"/api/{path}", endpoint, methods=[method])
 
 
-def _lookup(path: str, find: Callable[..., Awaitable[Any]]) -> Route:
+def _by_path(path: str, answer: Callable[..., Awaitable[Any]], method: str = "GET") -> Route:
     """For what the path alone decides."""
-    return _api(path, lambda service, request, **parts: find(service, **parts))
+    return _api(path, lambda service, request, **parts: answer(service, **parts), method)
 
 
 ROUTER = Router(
@@ -238,28 +224,28 @@ ROUTER = Router(
         Route("/", _index),
         Route("/static/{name}", _static),
         Route("/files/{run_id}/{path:path}", _file),
-        _lookup("planner", _planner),
-        _lookup("titles", searching.titles),
+        _by_path("planner", _planner),
+        _by_path("titles", searching.titles),
         _api("runs", _runs),
         _api("runs/{run_id}", _news),
         _api("runs/{run_id}/events", _events),
-        _lookup("runs/{run_id}/status", _status),
-        _lookup("runs/{run_id}/effects", _effects),
-        _lookup("runs/{run_id}/undos", watching.due_undos),
-        _lookup("runs/{run_id}/markdown/{path:path}", _markdown),
+        _by_path("runs/{run_id}/status", status.get_status),
+        _by_path("runs/{run_id}/effects", status.list_effects),
+        _by_path("runs/{run_id}/undos", watching.due_undos),
+        _by_path("runs/{run_id}/markdown/{path:path}", _markdown),
         _api("runs/{run_id}/answer", _answer, "POST"),
-        _api("runs/{run_id}/cancel", _cancel, "POST"),
-        _api("runs/{run_id}/resume", _resume, "POST"),
+        _by_path("runs/{run_id}/cancel", _cancel, "POST"),
+        _by_path("runs/{run_id}/resume", _resume, "POST"),
         _api("runs/{run_id}/redo", _redo, "POST"),
-        _lookup("runs/{run_id}/again", launching.again_form),
+        _by_path("runs/{run_id}/again", launching.again_form),
         _api("runs/{run_id}/again", _start_again, "POST"),
-        _lookup("workflows", launching.list_workflows),
-        _lookup("workflows/{name}", launching.workflow_form),
+        _by_path("workflows", launching.list_workflows),
+        _by_path("workflows/{name}", launching.workflow_form),
         _api("workflows/{name}", _start, "POST"),
         _api("uploads", _upload, "POST"),
-        _lookup("triggers", _triggers),
-        _api("triggers/{name}/pause", _pause_trigger, "POST"),
-        _api("triggers/{name}/resume", _resume_trigger, "POST"),
+        _by_path("triggers", manage.list_triggers),
+        _by_path("triggers/{name}/pause", manage.pause_trigger, "POST"),
+        _by_path("triggers/{name}/resume", manage.resume_trigger, "POST"),
     ],
     redirect_slashes=False,
 )
