@@ -1,6 +1,7 @@
 """`+ - * /` on numbers, times and lists."""
 
 import operator
+import re
 from collections.abc import Callable
 from datetime import timedelta
 from decimal import Decimal
@@ -10,7 +11,7 @@ from paws_aol import expressions as ex
 from paws_aol.environment import Environment, EvaluationError, too_large, wrong_type
 from paws_aol.outline import nodes_in
 from paws_aol.parameters import TO_TIME
-from paws_aol.units import LARGEST_NUMBER, unit_of
+from paws_aol.units import LARGEST_NUMBER, TIME_UNITS, unit_of
 from paws_aol.unparse import show_value
 from paws_aol.values import MOST_ITEMS, is_number
 from paws_common.numbers import DECIMAL, as_number, exact
@@ -18,6 +19,8 @@ from paws_common.times import Time, read_time
 
 JOIN_TEXT = 'To join texts, write "{a}{b}".'
 
+_UNIT_NAMED = re.compile(r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:(second|minute|hour|day|week)s)(?![a-z])")
+_ROUND_SECONDS = 300
 _DECIMAL = {"+": DECIMAL.add, "-": DECIMAL.subtract, "*": DECIMAL.multiply, "/": DECIMAL.divide}
 _BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -75,14 +78,20 @@ def _on_time(value: ex.Arithmetic, time: Time, source: ex.Value, other: Any, env
         if value.operator == "-":
             raise wrong_type(source, other, "a duration or a time", TO_TIME)
         raise wrong_type(source, other, "a duration", f"Write one like `90 minutes`. {JOIN_TEXT}")
-    if not time.clock_width and seconds % 86_400 and not _is_duration(source, seconds):
-        hint = f"A bare number is seconds. For days, write `{show_value(source)} * 1 day`."
-        raise wrong_type(source, seconds, "a duration with its unit", hint)
+    if not any(isinstance(node, ex.Number) and unit_of(node.written) for node in nodes_in(source)):
+        _check_bare_number(value, time, source, seconds, env)
     return str(time.plus(timedelta(seconds=seconds if value.operator == "+" else -seconds), lambda: env.zone))
 
 
-def _is_duration(source: ex.Value, seconds: float) -> bool:
-    """`today + 30` means days to whoever writes it. A name may hold a duration, so whole quarter hours pass."""
-    if any(isinstance(node, ex.Number) and unit_of(node.written) for node in nodes_in(source)):
-        return True
-    return not isinstance(source, ex.Number) and not seconds % 900
+def _check_bare_number(value: ex.Arithmetic, time: Time, source: ex.Value, seconds: float, env: Environment) -> None:
+    """`today + 30` and `now - days` mean days to whoever writes them. A name may hold a duration: round ones pass."""
+    named = _UNIT_NAMED.search(show_value(source)) if isinstance(source, ex.Name | ex.Member) else None
+    unit, written_out = named[1].lower() if named else None, isinstance(source, ex.Number)
+    is_odd_for_a_date = not time.clock_width and seconds % (TIME_UNITS["day"] if written_out else 900)
+    if is_odd_for_a_date or (unit and seconds % TIME_UNITS[unit]):
+        meant = unit or "day"
+        hint = f"A bare number is seconds. For {meant}s, write `{show_value(source)} * 1 {meant}`."
+        raise wrong_type(source, seconds, "a duration with its unit", hint)
+    # Arithmetic and functions are let be, since `end - start` and `duration of` do give seconds.
+    if unit != "second" and isinstance(source, ex.Name | ex.Member | ex.Number) and seconds % _ROUND_SECONDS:
+        env.saw(value, [source, seconds], None)

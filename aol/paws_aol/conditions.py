@@ -175,7 +175,10 @@ def _in_order(seen: list[tuple[ex.Value, Any]], language: int, env: Environment)
     odd = [(source, found) for source, found in seen if isinstance(found, str) and not _LIKE_A_DATE.match(found)]
     if odd and any(map(read_time, values)):
         raise wrong_type(*odd[0], "a time", TO_TIME)
-    return sort_keys(values, lambda: env.zone)
+    try:
+        return sort_keys(values, lambda: env.zone)
+    except ValueError as error:
+        raise wrong_type(*seen[0], "a plain number", str(error)) from None
 
 
 def _quality(condition: ex.Quality, env: Environment) -> _Failure | None:

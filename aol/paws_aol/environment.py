@@ -7,7 +7,7 @@ from datetime import tzinfo
 from decimal import Decimal
 from typing import Any, Protocol
 
-from paws_aol.expressions import Apply, Text, Value
+from paws_aol.expressions import Apply, Arithmetic, Text, Value
 from paws_aol.unparse import abbreviate, show_value
 from paws_aol.values import kind_of
 from paws_common.numbers import plain
@@ -34,8 +34,8 @@ class Environment(Protocol):
     def zone(self) -> tzinfo:
         """Of times that have no offset."""
 
-    def saw(self, node: Text | Apply, inputs: Sequence[Any], result: Any) -> None:
-        """Told of each function and each text with insertions, so that the run can notice a likely mistake."""
+    def saw(self, node: Text | Apply | Arithmetic, inputs: Sequence[Any], result: Any) -> None:
+        """Told of each function, text with insertions and time moved by a bare number, to notice a likely mistake."""
 
 
 class EvaluationError(PawsError):

@@ -1,10 +1,19 @@
 """The order of values, which a plan's conditions and functions share with `data.sort`."""
 
+import re
 from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from paws_common.numbers import exact
 from paws_common.times import Zone, read_time
+
+_CURRENCY = re.compile("[$€£¥₹%]")
+_AMOUNTS = {
+    mark: re.compile(rf"[-+]?(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{groups} ][0-9]{{3}})+)(?:[{mark}][0-9]+)?")
+    for mark, groups in (".,", ",.")
+}
 
 
 def sort_keys(values: Sequence[Any], zone: Zone) -> Sequence[Any]:
@@ -17,8 +26,35 @@ def sort_keys(values: Sequence[Any], zone: Zone) -> Sequence[Any]:
         in_one_zone = not any(time.offset for time in times)
         return [time.moment if in_one_zone else time.instant(zone) for time in times]
     if all(isinstance(value, str) for value in values):
-        return values
+        return _amounts(values) or values
     raise ValueError("Only numbers, times or texts can be put in order, and not a mix of them.")
+
+
+def _amounts(texts: Sequence[str]) -> list[Decimal] | None:
+    """As text, "$100.00" would come before "$9.50", and "1,200" before "950"."""
+    given = [text for text in texts if text.strip()]
+    readings = [found for mark in _AMOUNTS if (found := _read_all(partial(_amount, mark), given))]
+    if not readings or len(given) < 2:
+        return None
+    if len(given) < len(texts):
+        raise ValueError("Numbers and empty texts cannot be put in order together. Leave the empty ones out.")
+    if len({sign for text in texts for sign in _CURRENCY.findall(text)}) > 1:
+        raise ValueError("Amounts in different currencies or units cannot be put in order.")
+    if _ranks(readings[0]) != _ranks(readings[-1]):
+        raise ValueError("The order depends on whether the comma or the point marks decimals. Use `to_number` first.")
+    return readings[0]
+
+
+def _amount(mark: str, text: str) -> Decimal | None:
+    bare = " ".join(_CURRENCY.sub("", text, count=1).split())
+    if not _AMOUNTS[mark].fullmatch(bare):
+        return None
+    return Decimal(re.sub(f"[^-0-9{mark}]", "", bare).replace(",", "."))
+
+
+def _ranks(numbers: list[Decimal]) -> list[int]:
+    places = {number: place for place, number in enumerate(sorted(set(numbers)))}
+    return [places[number] for number in numbers]
 
 
 def _read_all(read: Callable[[Any], Any], values: Sequence[Any]) -> list[Any] | None:

@@ -65,3 +65,5 @@ class ExecutionResult:
     reply: RawReply | None = None
     permanent: bool = False
     """The same call would end the same way, as when its reply is too large."""
+    not_finite: bool = False
+    """The reply held NaN or infinity, which `value` has as None."""

@@ -74,7 +74,7 @@ async def parse_observation(
 
 def storable(value: Any, masker: Masker) -> Any:
     """Masked, and fit for JSON in UTF-8: NaN and infinity become nothing, and half a character becomes U+FFFD."""
-    return masker.value(_storable(value, DEEPEST))
+    return masker.value(_storable(value, DEEPEST, []))
 
 
 def error_text(text: str, masker: Masker) -> str:
@@ -82,18 +82,20 @@ def error_text(text: str, masker: Masker) -> str:
     return truncate(storable(text, masker).strip(), ERROR_CHARACTERS, keep_end=True)
 
 
-def _storable(value: Any, depth: int) -> Any:
+def _storable(value: Any, depth: int, lost: list[float]) -> Any:
+    """`lost` gains each number that JSON cannot hold."""
     if isinstance(value, str):
         return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
+    if isinstance(value, float) and not math.isfinite(value):
+        lost.append(value)
+        return None
     if not isinstance(value, dict | list):
         return value
     if not depth:
         raise Unacceptable(f"its reply is nested more than {DEEPEST} deep")
     if isinstance(value, list):
-        return [_storable(item, depth - 1) for item in value]
-    return {_storable(key, depth): _storable(item, depth - 1) for key, item in value.items()}
+        return [_storable(item, depth - 1, lost) for item in value]
+    return {_storable(key, depth, lost): _storable(item, depth - 1, lost) for key, item in value.items()}
 
 
 def _observe(
@@ -124,11 +126,11 @@ def _observe(
     if check and structured is not None:
         check(structured)
     saved = [(blob[0], _save(*blob, call, masker)) for block in blocks if (blob := _blob(block))]
-    value = _from_blocks(blocks, saved) if structured is None else _from_structure(structured, saved)
+    lost: list[float] = []
+    value = _from_blocks(blocks, saved, lost) if structured is None else _from_structure(structured, saved, lost)
     # What came in a file was written as strict JSON by the kit, and is too long to go through for nothing.
-    observed = ExecutionResult(
-        "ok", masker.value(value) if came_in_a_file(result) else storable(value, masker), tokens=tokens
-    )
+    kept = value if came_in_a_file(result) else _storable(value, DEEPEST, lost)
+    observed = ExecutionResult("ok", masker.value(kept), tokens=tokens, not_finite=bool(lost))
     if error_patterns is not None:
         raw = _beyond_the_value(value, blocks, structured, [file for _, file in saved])
         observed.reply = storable(raw, masker) if raw else None
@@ -157,13 +159,13 @@ def _amount(given: Any) -> float | None:
     return float(given) if isinstance(given, int | float) and 0 <= given < 1e15 else None
 
 
-def _from_structure(structured: Any, saved: list[tuple[str, Block]]) -> Any:
+def _from_structure(structured: Any, saved: list[tuple[str, Block]], lost: list[float]) -> Any:
     if isinstance(structured, dict) and structured.keys() == {"result"}:
         structured = structured["result"]
     if not saved:
         return structured
     # Some servers repeat their blocks, base64 and all, as structured content.
-    value = _with_files(_storable(structured, DEEPEST), dict(saved))
+    value = _with_files(_storable(structured, DEEPEST, lost), dict(saved))
     files = [file for _, file in saved]
     if not isinstance(value, dict):
         return value
@@ -180,7 +182,7 @@ def _with_files(value: Any, files: dict[str, Block]) -> Any:
     return value
 
 
-def _from_blocks(blocks: list[Block], saved: list[tuple[str, Block]]) -> Any:
+def _from_blocks(blocks: list[Block], saved: list[tuple[str, Block]], lost: list[float]) -> Any:
     text = _text(blocks)
     linked = [_link(block) for block in blocks if block.get("type") == "resource_link"]
     files = [*(file for _, file in saved), *(link for link in linked if "path" in link)]
@@ -188,7 +190,7 @@ def _from_blocks(blocks: list[Block], saved: list[tuple[str, Block]]) -> Any:
     if not files and not links:
         if _JSON_START.match(text):
             with suppress(ValueError, RecursionError, Unreadable):
-                return _storable(json.loads(text), DEEPEST)
+                return _storable(json.loads(text), DEEPEST, lost)
         return text if blocks else None
     if len(files) + len(links) == 1 and not text.strip():
         return (files or links)[0]

@@ -4,6 +4,7 @@ An unsent call logs UNSENT in place of ACTION_START, and its outcome is marked `
 marked `provisional`. No later run reuses either. A run made from a dry run is held to the effects that it listed.
 """
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 MOCK_ERROR = "$error"
 FAILURE_CHARACTERS = 300
+_LIKE_A_READ = re.compile(r"(?:^|[_-])(?:get|list|read|search|find|fetch|query|describe|show|lookup)(?![a-z])")
+_LIKE_A_WRITE = re.compile("write|create|add|update|delete|remove|send|mark")
 
 
 def hold_back(ctx: StepContext, spec: "CallSpec", tool: ToolSpec, arguments: Json) -> Output | Final | Failure | None:
@@ -48,11 +51,24 @@ def hold_back(ctx: StepContext, spec: "CallSpec", tool: ToolSpec, arguments: Jso
     if (effect or not tool.read_only) and not ctx.recall(slot := f"unsent:{attempt}"):
         ctx.log(EventType.UNSENT({"slot": slot, "tool": str(name), "arguments": arguments, "line": ctx.line or 0}))
     if not mock:
+        if effect and _may_only_read(tool):
+            ctx.warn(
+                "unmarked",
+                f"{name} is not marked read-only, so it was not sent and its value is unknown. If it only reads, "
+                f"the user can list it under mcpServers.{name.extension}.readOnlyTools.",
+            )
         return Final({"value": unknown(ctx.address) if effect else mark, "unsent": True})
     (reply,) = mock
     if isinstance(reply, dict) and reply.keys() == {MOCK_ERROR}:
         return Failure("call", TOOL_ERROR, str(reply[MOCK_ERROR]), tool.repeatable)
     return Output({"attempt": attempt, "value": reply, "unsent": True}, tool.repeatable)
+
+
+def _may_only_read(tool: ToolSpec) -> bool:
+    """By its name. This only words a warning, and never lets a call through."""
+    return not (tool.read_only or tool.destructive or _LIKE_A_WRITE.search(tool.name)) and bool(
+        _LIKE_A_READ.search(tool.name)
+    )
 
 
 def _unknown_session(ctx: StepContext, name: ToolName) -> str | None:

@@ -35,8 +35,16 @@ class Guards:
         if isinstance(value, str):
             self._tool_texts.add(hash(value))
 
-    def saw(self, node: ex.Text | ex.Apply, inputs: Sequence[Any], result: Any) -> tuple[str, str] | None:
+    def saw(
+        self, node: ex.Text | ex.Apply | ex.Arithmetic, inputs: Sequence[Any], result: Any
+    ) -> tuple[str, str] | None:
         """A text or a function was worked out. Gives the name and the words of a warning, if it deserves one."""
+        if isinstance(node, ex.Arithmetic):
+            amount = show_value(inputs[0])
+            return "unit", (
+                f"`{show_value(node)}` moves a time by {as_text(inputs[1])} seconds. "
+                f"Say which unit is meant, as in `{amount} * 1 day` or `{amount} * 1 second`."
+            )
         if isinstance(node, ex.Text) and any(each is None for each in inputs):
             self._gaps[id(result)] = result, node
         elif self._gaps and isinstance(result, str) and _NOTHING in result.lower() and (gap := self._gap_in(inputs)):

@@ -16,7 +16,7 @@ from paws.executor.unknown import UnknownValue
 from paws.validator.validator import Finished
 from paws_aol.environment import FactsNeeded
 from paws_aol.evaluate import Environment, EvaluationError
-from paws_aol.expressions import Apply, Text
+from paws_aol.expressions import Apply, Arithmetic, Text
 from paws_aol.plan import Step
 from paws_common.times import zone_named
 from paws_schemas import payloads as p
@@ -310,7 +310,7 @@ class _View:
     def zone(self) -> tzinfo:
         return self._ctx.zone
 
-    def saw(self, node: Text | Apply, inputs: Sequence[Any], result: Any) -> None:
+    def saw(self, node: Text | Apply | Arithmetic, inputs: Sequence[Any], result: Any) -> None:
         if (guards := self._ctx.run.guards) and (warning := guards.saw(node, inputs, result)):
             self._ctx.warn(*warning)
 

@@ -354,6 +354,8 @@ class Sender:
             code = result.code or TOOL_ERROR
             traits = self._repeatable, result.retry_after, result.needs_user
             return Failure("call", code, result.error, *traits, permanent=result.permanent)
+        if result.not_finite:
+            ctx.warn("not_finite", f"{self._spec.tool} gave NaN or infinity, which the plan gets as `nothing`.")
         output: Outcome = {"attempt": self._spec.number, "tool": str(self._spec.tool), "value": result.value}
         output |= self._session
         if result.reply:

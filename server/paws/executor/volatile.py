@@ -11,7 +11,7 @@ from typing import Any
 
 from paws.executor.fingerprints import hash_of
 from paws_aol.evaluate import EvaluationError, evaluate
-from paws_aol.expressions import Apply, Name, Node, Text, Value
+from paws_aol.expressions import Apply, Arithmetic, Name, Node, Text, Value
 from paws_aol.unparse import show_value
 from paws_schemas.facts import Fact, Query
 
@@ -81,5 +81,5 @@ class _SteadyView:
     def fact(self, query: Query) -> Fact:
         raise EvaluationError("no_fact", "A steady value measures nothing.")
 
-    def saw(self, node: Text | Apply, inputs: Sequence[Any], result: Any) -> None:
+    def saw(self, node: Text | Apply | Arithmetic, inputs: Sequence[Any], result: Any) -> None:
         pass

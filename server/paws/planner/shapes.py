@@ -43,6 +43,22 @@ def shape_of(value: Any, vocabulary: Collection[str] = ()) -> Shape:
     return _shape([value], vocabulary, 0)
 
 
+def shape_beside(value: Any, vocabulary: Collection[str]) -> Shape:
+    """For a caller who is shown the value too, so no key need be hidden: those of a list's records count as fields."""
+    held = _held_in(value) if isinstance(value, str) else None
+    return shape_of(value, {*vocabulary, *(word for key in _columns(held or value) for word in _words_in(key))})
+
+
+def _columns(value: Any, depth: int = 0, *, listed: bool = False) -> set[str]:
+    if depth > DEEPEST or not isinstance(value, list | dict):
+        return set()
+    inner = _sample(value if isinstance(value, list) else [*value.values()])
+    below = {key for each in inner for key in _columns(each, depth + 1, listed=isinstance(value, list))}
+    if isinstance(value, dict) and len(value) <= MOST_FIELDS and (listed or len(set(map(type, inner))) > 1):
+        return below | value.keys()
+    return below
+
+
 def merged(shapes: Iterable[Shape]) -> Shape:
     """One shape that covers them all, with one form for each kind."""
     forms: dict[tuple[str, bool], Shape] = {}

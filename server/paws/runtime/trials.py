@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from paws.planner.shapes import Shape, shape_of, vocabulary_of
+from paws.planner.shapes import Shape, shape_beside, vocabulary_of
 from paws.runtime.checking import RunInputs, check_text
 from paws.runtime.footprint import costs_money
 from paws.runtime.setup import Setup
@@ -26,7 +26,10 @@ async def plan_trial(setup: Setup, name: str, arguments: Mapping[str, Any]) -> t
         raise UsageError("not_read_only", f"{name} is not marked read-only, so it cannot be tried.", hint)
     # As inputs, the values are never read as AOL.
     inputs = {f"argument_{number}": value for number, value in enumerate(arguments.values()) if value is not None}
-    pairs = [f"{quote(key)}: argument_{number}" for number, key in enumerate(arguments) if arguments[key] is not None]
+    pairs = [
+        f"{quote(key)}: {'null' if value is None else f'argument_{number}'}"
+        for number, (key, value) in enumerate(arguments.items())
+    ]
     lines = [
         *("PROVIDER", f"{extension}: read-only", "USER INPUTS", *(f"{each}: required" for each in inputs)),
         *("WORKFLOW LOGIC", "Step 1: Try it", f"USE {name}", *([f"WITH {', '.join(pairs)}"] if pairs else [])),
@@ -50,7 +53,7 @@ def read_trial(status: RunStatus, tool: ToolSpec) -> tuple[Any, Shape]:
         why = "asked a question" if status.questions else "did not answer in time"
         raise PawsError("trial_unfinished", f"The tool {why}.", "Call it from a plan, which can wait.")
     value = status.results["value"]
-    return value, shape_of(value, vocabulary_of(tool))
+    return value, shape_beside(value, vocabulary_of(tool))
 
 
 async def _find(setup: Setup, name: str) -> tuple[str, ToolSpec]:

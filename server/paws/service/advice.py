@@ -1,5 +1,7 @@
 """The `next` of a status: one sentence that tells the caller what to do now."""
 
+import re
+
 from paws_schemas.addresses import Address
 from paws_schemas.replies import ENDED, Question, RunStatus
 
@@ -62,6 +64,11 @@ def _after_a_dry_run(status: RunStatus) -> str:
         f"This was a dry run: nothing was changed{unlisted}. Check that `effects` is all that the user asked for and "
         f"no more. If so, call run_workflow with from_run={status.run_id} to make them; if not, mend the plan."
     )
+
+
+def with_example(advice: str, question: Question) -> str:
+    """Its example of `answers` names this question, for a reply that lists only a page of them."""
+    return re.sub(r'(?<=answers=\{")[^"]+', question.question_id, advice)
 
 
 def with_refusals(status: RunStatus, refused: dict[str, str]) -> RunStatus:

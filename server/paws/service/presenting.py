@@ -5,7 +5,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from paws.service.advice import is_for_the_model
+from paws.service.advice import is_for_the_model, with_example
 from paws.service.core import Service
 from paws.service.pictures import Picture, draw, pictures_named, places_for, result_pictures
 from paws.service.truncation import MOST_CHARACTERS
@@ -51,7 +51,7 @@ async def present(
     if page and (later := status.open_questions - len(status.questions)):
         notes.append(f"{later} more are open: the reply to approve brings the next ones.")
     notes += [_how_to_read(each) for each in page if "prompt_file" in each.details]
-    status.next = " ".join([status.next, *notes])
+    status.next = " ".join([with_example(status.next, page[0]) if page else status.next, *notes])
     return status, pictures
 
 

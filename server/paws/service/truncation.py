@@ -154,6 +154,10 @@ def _truncate_status(data: dict[str, Any]) -> None:
     data["cut"] = [cut.model_dump() for cut in cuts[:4]]
     if events and _drop_from_end(data, "events", keep=1):
         data["next"] = f"Call get_status with after_event={data['events'][-1]['seq']} for more events."
+    if not _fits(data, MOST_CHARACTERS - 200):
+        # The question that `next` names must not be among those that go.
+        named = set(re.findall(r"\w+", data["next"]))
+        data["questions"].sort(key=lambda each: each["question_id"] not in named)
     _drop_from_end(data, "questions", keep=1)
     _drop_from_end(data, "active")
     for question in data["questions"]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from paws.planner.paging import page_argument
+from paws.planner.paging import is_last_page, page_argument
 from paws.planner.signatures import show_shape
 from paws.runtime.checking import RunInputs
 from paws.runtime.trials import plan_trial, read_trial
@@ -17,6 +17,7 @@ from paws_schemas.replies import ENDED, Trial
 
 TRIAL_SECONDS = 45  # for the server to start and answer; hosts cut a call at about 60
 VALUE_CHARACTERS = 3000
+_MAY_GO_ON = "This may be one page of many"
 
 
 async def try_tool(service: Service, tool: str, arguments: Mapping[str, Any] | None = None) -> Trial:
@@ -33,5 +34,6 @@ async def try_tool(service: Service, tool: str, arguments: Mapping[str, Any] | N
     value, shape = read_trial(status, spec)
     advice = "Write the plan for this shape. If the plan's call may find nothing, first try one that does."
     if page := page_argument(spec, shape):
-        advice += f" This may be one page of many: the plan must go through them with `{page}`."
+        pages = "No page follows this one, but other calls may give several" if is_last_page(value) else _MAY_GO_ON
+        advice += f" {pages}: the plan must go through them with `{page}`."
     return Trial(value=shorten(value, VALUE_CHARACTERS), shape=show_shape(shape), run_id=run_id, next=advice)
