@@ -282,11 +282,14 @@ class Outcome(Base, total=False):
     origin: str  # the one time that it really happened
     nature: Nature
     sent: str  # the fingerprint of a later attempt, where that differs from `key`
+    also: list[str]  # other fingerprints of the same call
+    numeric: str  # the fingerprint with numbers in place of texts that spell them
     like: str  # the fingerprint without the time, the run's id and the round's number
     seen: str  # the files that it was given, and for a read the effects before it
     item: str  # the items of its loops
     stamps: dict[str, str]  # the files outside the workspace that it was given
     wrote: list[str]  # those that it changed
+    removed: dict[str, str]  # those that it took away, with their stamps
     acted: Literal["yes", "maybe"]  # it was skipped, but after its call took effect
     session: Session  # that of a stateful server, in which it was made
     asked: Json  # the question of an APPROVE that was reused
@@ -296,6 +299,7 @@ class Outcome(Base, total=False):
     made: float
     at: str  # the time in its arguments
     arguments: Json  # only from format 1, which has no `like`
+    overwritten: list[str]  # those of `wrote` that a later call wrote anew
     gone: bool  # it was undone, or named for redoing
 
 

@@ -320,3 +320,41 @@ async def test_a_waiting_run_survives_its_home_being_moved_twice(engine, tools, 
         await engine.open()
         status = await engine.answer(status)
     assert status.results == {"shown": ["a", "b"]}
+
+
+@pytest.mark.parametrize(("first_rows", "rows"), [([10, 20], [10.0, 20.0, 1.5]), ([10.0, 20.0], [1.5, 10, 20])])
+async def test_a_whole_number_is_the_same_with_or_without_its_point(engine, paid, first_rows, rows):
+    first = await engine.run(pay_each(), inputs={"rows": first_rows})
+    second = await engine.run(from_run=first.run_id, inputs={"rows": rows})
+    assert (second.state, paid) == ("succeeded", [10, 20, 1.5])
+
+
+@pytest.mark.parametrize(("first_rows", "rows"), [([10, 2.5], ["10", "2.50", "07"]), (["10", "2.5"], [10, 2.5, "07"])])
+async def test_a_number_that_has_become_text_or_back_is_asked_about_once(engine, paid, first_rows, rows):
+    first = await engine.run(pay_each(), inputs={"rows": first_rows})
+    second = await engine.answer(await engine.run(from_run=first.run_id, inputs={"rows": rows}), "skip")
+    assert (second.state, paid) == ("succeeded", [*first_rows, "07"])
+
+
+async def test_redo_of_one_among_equal_calls_replaces_that_one(engine, paid):
+    async def receipts(source, **more):
+        status = await engine.run(from_run=source.run_id, **more)
+        return status, [int(each.split()[1]) for each in status.results["receipts"]]
+
+    first = await engine.run(pay_each(), inputs={"rows": ["ann"] * 3})
+    second, once = await receipts(first, redo=["1.1[1]"])
+    third, twice = await receipts(second, redo=["1.1[1]"])
+    assert (once, twice, (await receipts(third))[1]) == ([4, 2, 3], [5, 2, 3], [5, 2, 3])
+
+
+async def test_a_call_that_a_remedy_changed_is_known_in_both_forms_through_later_reruns(engine, paid):
+    last = await engine.run(pay_each(remedy='retry once with value: "bob"'), inputs={"rows": ["bad"]})
+    for row in ("bad", "bob", "bad"):
+        last = await engine.run(from_run=last.run_id, inputs={"rows": [row]})
+        assert (last.state, paid) == ("succeeded", ["bob"])
+
+
+async def test_the_warning_of_a_kept_skip_says_that_its_call_took_effect(engine):
+    aol = plan("Step 1: Pay\n USE t.do\n WITH value: 1\n SAVE AS v\n CHECK v is 2\n IF it fails THEN skip")
+    second = await engine.run(from_run=(await engine.run(aol)).run_id)
+    assert "Its call did take effect" in second.warnings[0]

@@ -216,3 +216,61 @@ async def test_a_write_into_a_shared_file_leaves_the_earlier_run_and_the_next_al
     third = await engine.run(from_run=second.run_id, inputs={"go": False})
     sizes = [Path(each.workspace, "footage", "a.bin").stat().st_size - MEGABYTE for each in (first, second, third)]
     assert sizes == [0, 4, 0]
+
+
+@pytest.fixture
+def outside(engine, tmp_path):
+    """Runs some steps that have the path of a file in a granted folder as `place`."""
+    grant(engine, tmp_path)
+    place = tmp_path / "place.txt"
+    return place, lambda logic: engine.run(
+        plan(logic, PROVIDER, f"{ROWS}\nplace: required"), inputs={"place": str(place)}
+    )
+
+
+@pytest.mark.parametrize("redo", [[], ["1.1[2]", "1.1[3]"]])
+async def test_each_round_reads_its_own_version_of_a_file_in_a_granted_folder(engine, tools, outside, redo):
+    _, run = outside
+    first = await run(LETTERS.replace('"letter.txt"', "place"))
+    second = await engine.run(from_run=first.run_id, redo=redo)
+    assert (second.state, tools.values()) == ("succeeded", ["Dear ann", "Dear bbo", "Dear cy"])
+
+
+async def test_a_file_in_a_granted_folder_is_written_again_if_it_was_deleted_and_not_if_it_was_edited(engine, outside):
+    place, run = outside
+    first = await run('Step 1: Write\n USE files.write\n WITH path: place, content: "report"')
+    place.write_text("edited", encoding="utf-8")
+    assert await called(engine, await engine.run(from_run=first.run_id)) == []
+    place.unlink()
+    await engine.run(from_run=first.run_id)
+    assert place.read_text(encoding="utf-8") == "report"
+
+
+READ_AND_MOVE = """
+    Step 2: Read
+      USE files.read
+      WITH path: place
+      SAVE AS text
+    Step 3: Move
+      USE files.move
+      WITH source: place, destination: "done.txt"
+    RESULT text: text
+"""
+
+
+async def test_a_file_that_the_plan_itself_moved_away_is_not_missed(engine, outside):
+    _, run = outside
+    first = await run(
+        f'    Step 1: Write\n      USE files.write\n      WITH path: place, content: "old"{READ_AND_MOVE}'
+    )
+    second = await engine.run(from_run=first.run_id)
+    assert (second.results, await called(engine, second)) == ({"text": "old"}, [])
+
+
+async def test_a_new_file_in_place_of_one_that_was_moved_away_is_not_passed_over(engine, outside):
+    place, run = outside
+    place.write_text("old", encoding="utf-8")
+    first = await run(READ_AND_MOVE)
+    place.write_text("newer", encoding="utf-8")
+    second = await engine.answer(await engine.run(from_run=first.run_id))
+    assert (Path(second.workspace, "done.txt").read_text(encoding="utf-8"), place.exists()) == ("newer", False)

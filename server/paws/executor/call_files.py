@@ -88,8 +88,19 @@ class CallFiles:
         now, stamps = self.before.outside, prior.get("stamps", {})
         if not self._run.rewritten.isdisjoint(now):
             return False
+        family = self._run.journal.prior
         if nature in ("local", "read"):
-            return stamps == self._stamps(now) and ANY_FOLDER not in stamps.values()
+            # A file that a later step moved away still counts as it was.
+            moved = {path: family.removed(path) or "" for path in stamps if not now.get(path)}
+            return stamps == self._stamps(now | moved) and ANY_FOLDER not in stamps.values()
+        if nature == "repeatable":
+            written = {path: now[path] for path in prior.get("wrote", ()) if path in now}
+            if any(not stamp and not family.removed(path) for path, stamp in written.items()) or any(
+                not written.get(path, ANY_FOLDER).startswith(ANY_FOLDER) for path in family.overwritten(prior)
+            ):
+                return False
+        # Another file has come in place of one that it took away.
+        stamps = stamps | {path: stamp for path, stamp in prior.get("removed", {}).items() if family.removed(path)}
         # A file that an effect was given has often been moved away since.
         return all(now.get(path) in (stamp, "") and stamp != ANY_FOLDER for path, stamp in stamps.items())
 
@@ -124,6 +135,8 @@ class CallFiles:
         before = self.before.outside
         if wrote := [path for path, stamp in now.outside.items() if stamp != before.get(path, stamp)]:
             outcome["wrote"] = wrote
+        if removed := {path: before[path] for path in wrote if not now.outside[path]}:
+            outcome["removed"] = removed
         if stamps := self._stamps({path: stamp for path, stamp in before.items() if path not in wrote}):
             outcome["stamps"] = stamps
         return outcome

@@ -15,6 +15,7 @@ LONGEST_PATH = 1024
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 _RUN_ID = re.compile(r"run-\d{8}-[0-9a-f]{8,10}")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,14})?")
 
 
 def short_hash(text: str) -> str:
@@ -32,6 +33,19 @@ def with_texts(value: Any, change: Callable[[str], str]) -> Any:
         return [with_texts(item, change) for item in value]
     if isinstance(value, dict):
         return {key: with_texts(item, change) for key, item in value.items()}
+    return value
+
+
+def with_plain_numbers(value: Any, *, texts_too: bool = False) -> Any:
+    """10 in place of 10.0. One new row can change how a whole column is read."""
+    if texts_too and isinstance(value, str) and _NUMBER.fullmatch(value):
+        value = float(value)
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value
+    if isinstance(value, list):
+        return [with_plain_numbers(item, texts_too=texts_too) for item in value]
+    if isinstance(value, dict):
+        return {key: with_plain_numbers(item, texts_too=texts_too) for key, item in value.items()}
     return value
 
 
@@ -144,7 +158,7 @@ class KnownFiles:
                 return steady(value["path"]) if is_volatile else {name: steady(item) for name, item in value.items()}
             return [*map(steady, value)] if isinstance(value, list) else value
 
-        return self._hash(action, steady(arguments))
+        return self._hash(action, steady(with_plain_numbers(arguments)))
 
     def _hash(self, action: str, arguments: Any) -> str:
         text = _canonical([action, arguments])

@@ -16,6 +16,8 @@ def warn_of_what_was_kept(ctx: StepContext, outcome: Outcome) -> None:
         return
     if "skipped" in outcome and outcome.get("acted") != "maybe":
         kind, told = "failed", "was skipped after a failure {}, and was not tried again"
+        if "acted" in outcome and outcome.get("nature") == "effect":
+            told += ". Its call did take effect, and only its output was refused"
     elif outcome.get("nature") == "read":
         kind, told = "reads", "was not called: what it read {} was kept"
     else:

@@ -32,6 +32,11 @@ def took_effect(outcome: Outcome) -> bool:
     return outcome.get("nature") == "effect" and ("skipped" not in outcome or "acted" in outcome)
 
 
+def keys_of(outcome: Outcome) -> list[Fingerprint]:
+    """Each fingerprint that it answers to, its step's own first."""
+    return [Fingerprint(key) for key in (outcome.get("key"), outcome.get("sent"), *outcome.get("also", ())) if key]
+
+
 def lasting(address: Address, step: PastStep, run_id: str) -> Outcome | None:
     """The step's outcome, with where and when it came about."""
     outcome = step.lasting_outcome()
@@ -54,6 +59,9 @@ class PriorWork(Fold):
         self.runs: set[str] = set()
         self.times: dict[Address, dict[str, Fact]] = {}
         self._at_step: dict[str, str] = {}
+        self._redone: dict[str, str] = {}
+        self._last_changed_by: dict[str, Outcome] = {}
+        self._last_written_by: dict[str, Outcome] = {}
         self._index: dict[tuple[str, str | None], dict[str, None]] = {}
 
     def at(self, address: Address) -> Outcome | None:
@@ -66,8 +74,24 @@ class PriorWork(Fold):
         buckets = [bucket for mark in dict.fromkeys(marks) if (bucket := self._index.get((mark, seen)))]
         if (here := self.at(address)) and any(here["origin"] in bucket for bucket in buckets):
             yield here
+        # A step that is to be redone must not make do with the outcome of an equal call elsewhere.
+        anywhere = self._redone.get(address.plain) not in marks
         for bucket in buckets:
-            yield from (self.outcomes[origin] for origin in bucket)
+            found = (self.outcomes[origin] for origin in bucket)
+            yield from (each for each in found if anywhere or each["step"] == address.plain)
+
+    def removed(self, path: str) -> str | None:
+        """The stamp of a file outside the workspace, if the last that the family did to it was to take it away."""
+        return self._last_changed_by.get(path, Outcome()).get("removed", {}).get(path)
+
+    def overwritten(self, outcome: Outcome) -> list[str]:
+        """The files outside the workspace that it wrote, and that a later call wrote anew."""
+        return [
+            path
+            for path in outcome.get("wrote", ())
+            if path in outcome.get("overwritten", ())
+            or self._last_written_by.get(path, outcome).get("made", 0) > outcome.get("made", 0)
+        ]
 
     def knows(self, *marks: str) -> bool:
         return any(self._index.get((mark, None)) for mark in marks)
@@ -101,6 +125,11 @@ class PriorWork(Fold):
         self.outcomes, self.used, self._at_step, self._index = {}, set(), {}, {}
         for outcome in (*latest.values(), *others):
             self._add(outcome)
+        self._redone = {}
+        for outcome in self.outcomes.values():
+            # The later call may not be handed on with it.
+            if paths := self.overwritten(outcome):
+                outcome["overwritten"] = paths
         return list(latest)
 
     @on(EventType.INHERITED)
@@ -109,6 +138,8 @@ class PriorWork(Fold):
             self.times[address] = outcome["times"]
         elif "gone" in outcome:
             self.drop(outcome["origin"])
+            if "key" in outcome:
+                self._redone[address] = Fingerprint(outcome["key"]).by_path
         else:
             self.used.discard(origin_of(address, outcome))
             self._add(outcome | {"origin": origin_of(address, outcome), "step": address, "inherited": True})
@@ -132,6 +163,11 @@ class PriorWork(Fold):
         self._at_step.setdefault(outcome["step"], origin)
         if "run" in outcome:
             self.runs.add(outcome["run"])
+        for path in outcome.get("wrote", ()):
+            anew = outcome.get("nature") == "repeatable"
+            for last in (self._last_changed_by, *([self._last_written_by] if anew else [])):
+                if outcome.get("made", 0) >= last.get(path, outcome).get("made", 0):
+                    last[path] = outcome
         for entry in _entries(outcome):
             self._index.setdefault(entry, {})[origin] = None
 
@@ -141,10 +177,11 @@ class PriorWork(Fold):
 
 
 def _entries(outcome: Outcome) -> Iterator[tuple[str, str | None]]:
-    keys = [Fingerprint(outcome[name]) for name in ("key", "sent") if name in outcome]
-    marks = {half for key in keys for half in (key.by_path, key.by_content)}
+    marks = {half for key in keys_of(outcome) for half in (key.by_path, key.by_content)}
     for mark in marks:
         yield from ((mark, None), (mark, outcome.get("seen", "") if "nature" in outcome else UNRECORDED))
+    if "numeric" in outcome:
+        yield outcome["numeric"], None
     if "like" in outcome:
         yield outcome["like"], None
     elif "arguments" in outcome:

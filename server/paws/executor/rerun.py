@@ -56,6 +56,11 @@ def inherit(
         if origin not in gone and origin not in stale and not _made_again(outcome, relative, source, deleted)
     ]
     events = [EventType.INHERITED({"origin": origin, "gone": True}).entry() for origin in sorted(gone)]
+    events += [
+        EventType.INHERITED({"origin": each["origin"], "gone": True, "key": each["key"]}).entry(each["step"])
+        for each in source.latest
+        if each["step"] in named and each["origin"] in gone
+    ]
     events += [EventType.INHERITED(outcome).entry(outcome["step"]) for _, outcome in outcomes]
     return Heritage(outcomes, [*events, *times])
 

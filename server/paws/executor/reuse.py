@@ -9,14 +9,15 @@ A call is known by its tool and arguments, wherever it stands. What else must ho
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Any, cast
 
 from paws.executor import repeats
 from paws.executor.call_files import CallFiles
-from paws.executor.fingerprints import Fingerprint, hash_of, replaced, short_hash, texts_in
+from paws.executor.fingerprints import Fingerprint, hash_of, replaced, short_hash, texts_in, with_plain_numbers
 from paws.executor.outcomes import Final, Output
-from paws.executor.prior import ARGUMENTS_TIME, UNRECORDED, took_effect
+from paws.executor.prior import ARGUMENTS_TIME, UNRECORDED, keys_of, took_effect
 from paws.executor.reading import as_received
 from paws.executor.sessions import SETTING_UP
 from paws.executor.step_context import StepContext
@@ -30,7 +31,7 @@ from paws_schemas.payloads import Json, Nature, Outcome
 
 _CARRIED_OVER = (
     *("origin", "run", "made", "inherited", "tool", "value", "reply", "checks", "repeatable"),
-    *("skipped", "acted", "files", "edited", "stamps", "session", "wrote"),
+    *("skipped", "acted", "files", "edited", "stamps", "session", "wrote", "removed", "overwritten"),
 )
 
 
@@ -69,7 +70,8 @@ class Reuse:
         if not self._prior.outcomes or not self._is_a_step:
             return None
         while True:
-            marks = [self.key.by_path, self.key.by_content, *self._as_at_the_earlier_time()]
+            marks = [half for key in (self.key, self._plain_key) for half in (key.by_path, key.by_content)]
+            marks += self._as_at_the_earlier_time()
             if not (first := next(self._prior.find(self._ctx.address, *marks), None)):
                 break
             if not (nature := first.get("nature") or await self._described_nature()):
@@ -147,6 +149,17 @@ class Reuse:
         self.has_turn = True
         return True
 
+    @cached_property
+    def _plain_key(self) -> Fingerprint:
+        return self._key_of(with_plain_numbers(self._arguments))
+
+    @cached_property
+    def _numeric_key(self) -> Fingerprint:
+        return self._key_of(with_plain_numbers(self._arguments, texts_too=True))
+
+    def _key_of(self, arguments: Json) -> Fingerprint:
+        return self.key if self._local else self._run.files.key(str(self._tool), arguments)
+
     def _nature(self, tool: ToolSpec) -> Nature:
         if self._local and (
             tool.read_only or self._run.ports.tools.footprint(self._tool.extension, tool, self._arguments) != "effect"
@@ -169,6 +182,10 @@ class Reuse:
             seen.append(effects)
         if nature in ("local", "read") and "like" in self.marks and self._holds_the_run_id():
             seen.append(self._run.ports.log.run_id)
+        if nature in ("effect", "repeatable") and self._plain_key != self.key:
+            self.marks["also"] = [self._plain_key]
+        if nature == "effect" and self._numeric_key != self._plain_key:
+            self.marks["numeric"] = self._numeric_key.by_content
         self.marks["nature"] = nature
         self.marks.pop("seen", None)
         if seen:
@@ -199,7 +216,7 @@ class Reuse:
         return skip
 
     def _stands_for_it(self, prior: Outcome, marks: Sequence[str], nature: Nature) -> bool:
-        known, keys = self._run.files, [Fingerprint(prior[name]) for name in ("key", "sent") if name in prior]
+        known, keys = self._run.files, keys_of(prior)
         if self._number > 1 and ("refused" in prior or "skipped" in prior):
             return False
         if "nature" not in prior:
@@ -255,6 +272,9 @@ class Reuse:
                 and (first := next(old, None))
             ):
                 return await self._ask(first, why)
+        for prior in () if self._safe else self._prior.find(address, self._numeric_key.by_content):
+            if took_effect(prior) and all(key.by_content != self._plain_key.by_content for key in keys_of(prior)):
+                return await self._ask(prior, "with arguments that differ only in how a number is written")
         here = self._prior.at(address)
         if (
             here
@@ -305,6 +325,9 @@ class Reuse:
                     if name in payload:
                         payload[name] = known.renamed(payload[name], entry["path"], placed["path"])
         marks = self.marks | {"attempt": self._number, "reused": True}
+        if len(keys := keys_of(prior)) > 1:
+            # It stays known both as the plan first had it and as a retry or a fallback sent it.
+            marks["also"] = [*dict.fromkeys([*marks.get("also", ()), *keys])]
         output = Output(marks | payload, payload.get("repeatable", False))
         if "refused" in prior:
             output.payload["checks"] = "unchecked"
