@@ -334,6 +334,8 @@ async def test_a_number_that_has_become_text_or_back_is_asked_about_once(engine,
     first = await engine.run(pay_each(), inputs={"rows": first_rows})
     second = await engine.answer(await engine.run(from_run=first.run_id, inputs={"rows": rows}), "skip")
     assert (second.state, paid) == ("succeeded", [*first_rows, "07"])
+    third = await engine.run(from_run=second.run_id, inputs={"rows": first_rows})
+    assert (third.questions[0].details["code"], len(paid)) == ("repeats_effect", 3)
 
 
 async def test_redo_of_one_among_equal_calls_replaces_that_one(engine, paid):

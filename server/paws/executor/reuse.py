@@ -158,7 +158,8 @@ class Reuse:
         return self._key_of(with_plain_numbers(self._arguments, texts_too=True))
 
     def _key_of(self, arguments: Json) -> Fingerprint:
-        return self.key if self._local else self._run.files.key(str(self._tool), arguments)
+        is_the_same = self._local or repr(arguments) == repr(self._arguments)
+        return self.key if is_the_same else self._run.files.key(str(self._tool), arguments)
 
     def _nature(self, tool: ToolSpec) -> Nature:
         if self._local and (
@@ -182,14 +183,17 @@ class Reuse:
             seen.append(effects)
         if nature in ("local", "read") and "like" in self.marks and self._holds_the_run_id():
             seen.append(self._run.ports.log.run_id)
+        self._mark_as(nature)
+        self.marks.pop("seen", None)
+        if seen:
+            self.marks["seen"] = hash_of(seen)
+
+    def _mark_as(self, nature: Nature) -> None:
+        self.marks["nature"] = nature
         if nature in ("effect", "repeatable") and self._plain_key != self.key:
             self.marks["also"] = [self._plain_key]
         if nature == "effect" and self._numeric_key != self._plain_key:
             self.marks["numeric"] = self._numeric_key.by_content
-        self.marks["nature"] = nature
-        self.marks.pop("seen", None)
-        if seen:
-            self.marks["seen"] = hash_of(seen)
 
     def _as_at_the_earlier_time(self) -> Sequence[str]:
         """At its own place a call is the same call, though the time that it is stamped with has moved on."""
@@ -342,7 +346,7 @@ class Reuse:
         await self.end_turn()
         if await repeats.may_repeat(self._ctx, self._details(), prior, how):
             return None
-        self.marks["nature"] = "effect"
+        self._mark_as("effect")
         if "doubt" in prior:
             return Final(self.marks | {"origin": prior["origin"], "skipped": True, "acted": "maybe", "value": None})
         # What is skipped was not done in this session, and is no part of setting it up.
