@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-RULE = re.compile(r"^(?=.*\|)[ \t]*+\|?(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))++[ \t]*$", re.MULTILINE)
+RULE = re.compile(r"^(?=.*\|)[ \t]*+\|?(?>(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))+)[ \t]*$", re.MULTILINE)
 """The line of dashes under a header."""
-_CELL = re.compile(r"((?:\\.?|[^|\\])*+)(?:\||$)")
+_CELL = re.compile(r"((?>(?:\\.?|[^|\\])*))(?:\||$)")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|<br ?/?>")
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _MARKUP = re.compile(r"[\\|*`\[<~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")

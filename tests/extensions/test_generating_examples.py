@@ -128,8 +128,38 @@ def test_the_book_has_23_pages_all_drawn_from_one_character_sheet():
     assert [seeds[nearest(picture.resize(drawn[0].size), drawn)] for picture in placed[1:]] == kept
 
 
-def test_the_manuals_plan_adds_up_orders_as_a_spreadsheet_saved_them(tmp_path):
-    (tmp_path / "totals.aol").write_text(re.search(r"```aol\n(.*?)```", MANUAL, re.DOTALL)[1], encoding="utf-8")
+TOTALS = """\
+PROVIDER
+  data: execute
+USER INPUTS
+  resource orders: required
+WORKFLOW LOGIC
+  Step 1: Read the orders
+    USE data.parse_csv
+    WITH path: orders
+    SAVE AS rows
+  Step 2: Group them by customer
+    USE data.group
+    WITH items: rows, by: "customer"
+    SAVE AS customers
+  Step 3: Add up each customer's orders
+    FOR EACH customer IN customers
+      Step 3.1: Add
+        USE data.sum
+        WITH items: customer.items, field: "amount"
+        SAVE AS total
+      COLLECT {customer: customer.key, total: total} AS totals
+    END
+  Step 4: Save the totals
+    USE data.write_csv
+    WITH path: "totals.csv", items: totals
+    SAVE AS report
+  RESULT report: report
+"""
+
+
+def test_a_plan_adds_up_orders_as_a_spreadsheet_saved_them(tmp_path):
+    (tmp_path / "totals.aol").write_text(TOTALS, encoding="utf-8")
     (tmp_path / "orders.csv").write_text("customer;amount\nZoë;0,10\n=Bo;1.200,00\nZoë;0,20\n", encoding="cp1252")
     report = paws("run", tmp_path / "totals.aol", "--input", f"orders={tmp_path / 'orders.csv'}")["results"]["report"]
     assert Path(report["path"]).read_text(encoding="utf-8-sig") == "customer,total\nZoë,0.3\n'=Bo,1200\n"

@@ -14,9 +14,10 @@ from paws_schemas.errors import UsageError
 
 NO_DATA: Any = object()
 
-_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_STRING = r"""'(?>(?:[^'\\\n]|\\.)*)'|"(?>(?:[^"\\\n]|\\.)*)\""""
 _PYTHON_TOKEN = re.compile(
-    rf"(?P<string>{_STRING})|\b(?:\w++\.)?(?P<maker>Decimal|UUID|datetime|date)\((?P<arguments>(?:[^()]|\([^()]*+\))*+)\)"
+    rf"(?P<string>{_STRING})|\b(?:\w++\.)?(?P<maker>Decimal|UUID|datetime|date)"
+    r"\((?P<arguments>(?>(?:[^()]|\([^()]*+\))*))\)"
     r"|(?P<key>(?<=[{ ])-?[0-9]++(?=:))|\b(?:None|True|False)\b|,\s*+(?=[\])}])|[()]"
 )
 _IN_JSON = {"None": "null", "True": "true", "False": "false", "(": "[", ")": "]"}
