@@ -360,3 +360,12 @@ async def test_the_warning_of_a_kept_skip_says_that_its_call_took_effect(engine)
     aol = plan("Step 1: Pay\n USE t.do\n WITH value: 1\n SAVE AS v\n CHECK v is 2\n IF it fails THEN skip")
     second = await engine.run(from_run=(await engine.run(aol)).run_id)
     assert "Its call did take effect" in second.warnings[0]
+
+
+async def test_redoing_a_caption_while_its_run_waits_pays_once_whichever_run_is_approved(engine, tools):
+    caption = 'Step 0: Caption\n USE t.put\n WITH value: "caption"\n'
+    first = await engine.run(plan(caption + APPROVE_AND_PAY, inputs="amount: 10"))
+    second = await engine.run(from_run=first.run_id, redo=["0"])
+    with pytest.raises(UsageError, match="no longer open"):
+        await engine.tell(first)
+    assert ((await engine.answer(second)).state, calls(tools)) == ("succeeded", ["caption", "caption", 10])

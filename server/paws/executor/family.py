@@ -55,9 +55,8 @@ class Relative:
                 origins.add(origin)
                 frames.append(address.plain.frame(1))
         # Undoing a RUN undoes the steps of its sub-plan.
-        inside = (
-            lasting(at, step, self.run_id) for at, step in journal.steps.items() if at.plain.startswith(tuple(frames))
-        )
+        prefixes = tuple(frames)
+        inside = (lasting(at, step, self.run_id) for at, step in journal.steps.items() if at.plain.startswith(prefixes))
         return origins | {outcome["origin"] for outcome in inside if outcome}
 
     def handed_on(self, outcome: Outcome, workspace: str) -> Outcome:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from paws.executor.family import Relative
 from paws.executor.fingerprints import Fingerprint, replaced
-from paws.executor.prior import ARGUMENTS_TIME, took_effect
+from paws.executor.prior import TIME_SUFFIX, took_effect
 from paws_aol.plan import Call, PlanPath, WorkflowPlan, blocks_of, walk
 from paws_schemas.addresses import Address
 from paws_schemas.errors import UsageError
@@ -53,7 +53,7 @@ def inherit(
     outcomes = [
         (relative, relative.handed_on(outcome, workspace))
         for origin, (relative, outcome) in pool.items()
-        if origin not in gone and origin not in stale and not _made_again(outcome, relative, source, deleted)
+        if origin not in gone and origin not in stale and not _made_again(outcome, source, deleted)
     ]
     events = [EventType.INHERITED({"origin": origin, "gone": True}).entry() for origin in sorted(gone)]
     events += [
@@ -78,7 +78,7 @@ def _times(source: Relative) -> list[Entry]:
     return [
         EventType.INHERITED({"times": times}).entry(address.plain)
         for address, step in source.journal.steps.items()
-        if (times := {slot: fact for slot, fact in step.facts.items() if slot.endswith(ARGUMENTS_TIME[-4:])})
+        if (times := {slot: fact for slot, fact in step.facts.items() if slot.endswith(TIME_SUFFIX)})
     ]
 
 
@@ -96,7 +96,7 @@ def _is_wanted(outcome: Outcome, source: Relative, kept: Collection[str]) -> boo
     return outcome["origin"] in kept or not source.finished or _is_for_the_family(outcome)
 
 
-def _made_again(outcome: Outcome, relative: Relative, source: Relative, deleted: Collection[str]) -> bool:
+def _made_again(outcome: Outcome, source: Relative, deleted: Collection[str]) -> bool:
     made = source.journal.files.made
     removed = any(
         each["path"] in deleted and each["sha256"] == made[each["path"]][0]["sha256"]

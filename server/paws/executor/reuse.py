@@ -116,8 +116,7 @@ class Reuse:
         await self._look(nature)
         if not tool.read_only:
             await self.files.protect(nature)
-        run_id, revision = self._run.ports.log.run_id, self._run.journal.revision
-        self.marks.setdefault("origin", short_hash(f"{run_id}|{revision}|{self._ctx.address}"))
+        self.marks.setdefault("origin", _new_origin(self._ctx))
         if nature == "effect" and self._ctx.trail.items:
             self.marks["item"] = item_of(self._ctx)
         return None
@@ -356,6 +355,10 @@ class Reuse:
         return {"line": self._ctx.line, "attempt": self._number, "tool": str(self._tool), "arguments": self._arguments}
 
 
+def _new_origin(ctx: StepContext) -> str:
+    return short_hash(f"{ctx.run.ports.log.run_id}|{ctx.run.journal.revision}|{ctx.address}")
+
+
 def item_of(ctx: StepContext) -> str:
     return ctx.run.files.key("item", {"items": list(ctx.trail.items)}).by_content
 
@@ -363,7 +366,7 @@ def item_of(ctx: StepContext) -> str:
 def find_answer(ctx: StepContext, action: str, arguments: dict[str, Any], *, for_any_item: bool = False) -> Outcome:
     """For a step that asks or waits: the marks of its outcome, with `reused` and any value if it was done before."""
     run, key = ctx.run, ctx.run.files.key(action, arguments)
-    marks = Outcome(key=key, origin=short_hash(f"{run.ports.log.run_id}|{run.journal.revision}|{ctx.address}"))
+    marks = Outcome(key=key, origin=_new_origin(ctx))
     if ctx.trail.items:
         marks["item"] = item_of(ctx)
     for prior in run.journal.prior.find(ctx.address, key.by_content):
